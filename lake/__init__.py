@@ -1,0 +1,1 @@
+"""Storage, release records, Delta export, rollback and upkeep."""

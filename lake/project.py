@@ -1,0 +1,107 @@
+"""Where the project, its lake and its working folder are, and what `tidegate.toml` says."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from lake.errors import BadInput
+from lake.storage import Storage, open_storage
+
+SETTINGS_FILE = "tidegate.toml"
+PRODUCTION = "prod"
+ENV_VAR_CALL = re.compile(r"""env_var\(\s*['"](?!TIDEGATE_WORK)(\w+)""")
+
+
+class Engine(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    threads: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    memory: Annotated[str, msgspec.Meta(pattern=r"^[\d.]+ ?[MG]i?B$")] | None = None
+
+
+class Upkeep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    leftover_hours: Annotated[float, msgspec.Meta(ge=0)] = 6
+
+
+class Fetch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    attempts: Annotated[int, msgspec.Meta(ge=1)] = 5
+    first_wait_seconds: Annotated[float, msgspec.Meta(ge=0)] = 2
+    stall_seconds: Annotated[float, msgspec.Meta(gt=0)] = 60
+
+
+class DomainSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    owner: str
+    retention_days: Annotated[float, msgspec.Meta(ge=0)] = 30
+    base_url: str | None = None
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    domains: dict[str, DomainSettings] = {}
+    engine: Engine = Engine()
+    upkeep: Upkeep = Upkeep()
+    fetch: Fetch = Fetch()
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    lake: Storage
+    work: Path
+    settings: Settings = field(repr=False)
+
+    @property
+    def dbt_dir(self) -> Path:
+        return self.root / "dbt_project"
+
+    def domains(self, only: str | None = None) -> list[str]:
+        known = list(self.settings.domains)
+        if only is not None and only not in known:
+            raise BadInput(f"There is no domain {only!r}. The domains are: {', '.join(known)}.")
+        return known if only is None else [only]
+
+    def output(self, target: str) -> Storage:
+        """The lake that a dbt target releases into. Only production gets the real one."""
+        return self.lake if target == PRODUCTION else open_storage(self.work / target / "lake")
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder, on the working disk, where `maintain` finds it after a crash."""
+        (self.work / "scratch").mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.work / "scratch") as folder:
+            yield Path(folder)
+
+    def code_version(self, domain: str) -> str:
+        """A hash of every file that can change the domain's tables or checks."""
+        others = set(self.settings.domains) - {domain}
+        digest = hashlib.sha256()
+        for path in sorted([*self.dbt_dir.rglob("*"), *(self.root / "gx").rglob("*")]):
+            name = path.relative_to(self.root)
+            ignored = others | {"target", "logs", ".user.yml"}
+            if path.suffix in {".sql", ".yml", ".yaml", ".csv"} and ignored.isdisjoint(name.parts):
+                content = path.read_bytes()
+                used = ENV_VAR_CALL.findall(content.decode(errors="replace"))
+                digest.update(repr((name.as_posix(), [os.getenv(v) for v in used])).encode())
+                digest.update(content)
+        return digest.hexdigest()[:16]
+
+
+def find_project(root: Path | None = None) -> Project:
+    """The project at `root`, else TIDEGATE_PROJECT, the enclosing one, or the installed one."""
+    here = Path.cwd()
+    enclosing = (folder for folder in (here, *here.parents) if (folder / SETTINGS_FILE).is_file())
+    named = root or os.getenv("TIDEGATE_PROJECT") or next(enclosing, None)
+    root = Path(named).resolve() if named else Path(__file__).resolve().parents[1]
+    data = (root if named else here) / "data"
+    try:
+        settings = msgspec.toml.decode((root / SETTINGS_FILE).read_bytes(), type=Settings)
+    except (OSError, msgspec.MsgspecError) as error:
+        raise BadInput(f"Cannot read {root / SETTINGS_FILE}: {error}") from error
+    lake = open_storage(os.getenv("TIDEGATE_LAKE") or data / "lake")
+    work = Path(os.getenv("TIDEGATE_WORK") or data / "work").expanduser().resolve()
+    return Project(root, lake, work, settings)

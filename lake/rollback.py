@@ -1,0 +1,52 @@
+"""Restores a release, as a new release, and holds the domain there."""
+
+from lake.commit import commit, finish_logs
+from lake.decisions import decide, standing
+from lake.errors import BadInput, Conflict
+from lake.releases import Release, releases, retained
+from lake.storage import Storage
+
+
+def roll_back(lake: Storage, domain: str, to: int | None, reason: str) -> Release:
+    latest = releases(lake, domain).latest()
+    if latest is None or (to is None and latest.built_as == 1):
+        raise BadInput(f"{domain} has no earlier release to go back to.")
+    target = retained(lake, domain, latest.built_as - 1 if to is None else to)
+    # The decision comes first: from here on no build can release, even if this process dies.
+    decide(lake, domain, "rollback", reason, release=target.number)
+    restored = settle(lake, domain)
+    assert restored is not None
+    return restored
+
+
+def resume(lake: Storage, domain: str, reason: str) -> bool:
+    if standing(lake, domain).rollback is None:
+        return False
+    settle(lake, domain)
+    decide(lake, domain, "resume", reason)
+    return True
+
+
+def settle(lake: Storage, domain: str) -> Release | None:
+    """Finish whatever a crash left half done, and return the current release."""
+    while True:
+        latest = releases(lake, domain).latest()
+        decided = standing(lake, domain)
+        if not (latest and decided.rollback and latest.decisions < decided.rollback_number):
+            finish_logs(lake, latest)
+            return latest
+        assert decided.rollback.release is not None
+        target = retained(lake, domain, decided.rollback.release)
+        try:
+            return commit(
+                lake,
+                domain,
+                latest,
+                "rollback",
+                target.tables,
+                target.inputs,
+                decided.count,
+                built_as=target.built_as,
+            )
+        except Conflict:
+            continue  # a build that was already committing won; go back over it
