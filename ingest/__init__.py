@@ -1,0 +1,1 @@
+"""Gets files into bronze: generate, fetch, land."""

@@ -1,0 +1,86 @@
+"""Writes seeded synthetic files. What is in them is SQL, in synthetic/<domain>/."""
+
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from lake import engine
+from lake.errors import BadInput
+from lake.project import Project
+
+RECIPES = Path(__file__).with_name("synthetic")
+FORMATS = {
+    ".csv": "format csv",
+    ".json": "format json, array true",
+    ".jsonl": "format json",
+}
+PEOPLE = 1_000
+
+
+@dataclass(frozen=True)
+class Order:
+    rows: int | None = None
+    seed: int = 0
+    at: datetime | None = None
+    periods: int = 1
+
+
+def can_generate(domain: str) -> bool:
+    return (RECIPES / domain).is_dir()
+
+
+def generate(
+    project: Project, domain: str, order: Order, folder: Path
+) -> Iterator[tuple[str, Path]]:
+    """Each file with its feed, in landing order. The same order gives the same bytes."""
+    if not can_generate(domain):
+        raise BadInput(f"There is no synthetic data for the domain {domain}.")
+    recipe = tomllib.loads((RECIPES / domain / "recipe.toml").read_text())
+    at = order.at or datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+    folder.mkdir(parents=True, exist_ok=True)
+    with engine.connect(project) as connection:
+        connection.execute(f"""
+            set variable row_count = {recipe["rows"] if order.rows is None else order.rows};
+            set variable periods = {order.periods};
+            set variable made_at = {engine.text(at.astimezone(UTC).replace(tzinfo=None))}::timestamp;
+            create macro pick(n, salt, choices) as
+                (hash(hash(n) // 3 + hash('{order.seed}' || getvariable('made_at') || salt) // 3) % choices)::bigint;
+            {recipe.get("setup", "")}
+        """)
+        if recipe.get("uses_faker"):
+            _add_invented_people(connection)
+        for file in recipe["files"]:
+            for period in range(order.periods - 1 if file.get("each_period") else 0, -1, -1):
+                connection.execute(f"set variable periods_back = {period}")
+                [(name,)] = connection.execute(f"select {file['name']}").fetchall()
+                query = (RECIPES / domain / f"{file['feed']}.sql").read_text()
+                path = folder / name
+                connection.execute(
+                    f"copy ({query}) to {engine.text(path)} ({FORMATS[path.suffix]})"
+                )
+                yield file["feed"], path
+
+
+def _add_invented_people(connection: duckdb.DuckDBPyConnection) -> None:
+    """The same for every seed, so that batches made apart agree on who and what exists."""
+    from faker import Faker
+
+    fake = Faker("en_US", use_weighting=False)
+    fake.seed_instance(0)
+    rows = [
+        {
+            "n": n,
+            "name": f"{fake.first_name()} {fake.last_name()}",
+            "email": fake.safe_email(),
+            "phone": fake.numerify("###-555-01##"),
+            "city": fake.city(),
+            "word": fake.word(part_of_speech="adjective").title(),
+        }
+        for n in range(1, PEOPLE + 1)
+    ]
+    connection.register("invented", pa.Table.from_pylist(rows))

@@ -1,0 +1,170 @@
+"""Lands files in bronze, one batch each."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ingest.feeds import Feed
+from ingest.readers import extract_rows
+from lake import bronze
+from lake.bronze import Batch
+from lake.decisions import standing
+from lake.errors import BadInput
+from lake.project import Project
+from lake.releases import releases
+from lake.storage import Storage
+
+MOST_FILES_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Landing:
+    file: Path
+    batch: Batch
+    is_new: bool
+    is_withdrawn: bool = False
+
+
+@dataclass(frozen=True)
+class _Dock:
+    """What every step of one `land` call shares."""
+
+    lake: Storage
+    feed: Feed
+    withdrawn: frozenset[str]
+    synthetic: bool
+    again: bool
+    watermark: int  # numbers up to here are taken, even if a manifest has gone missing
+
+
+def land(
+    project: Project,
+    feed: Feed,
+    files: Sequence[Path],
+    synthetic: bool = False,
+    again: bool = False,
+    force: bool = False,
+) -> Iterator[Landing]:
+    """Land the files in order, and stop at the first that is refused."""
+    withdrawn = standing(project.lake, feed.domain).withdrawn
+    released = releases(project.lake, feed.domain).latest()
+    watermark = released.inputs.watermark.get(feed.name, 0) if released else 0
+    dock = _Dock(project.lake, feed, withdrawn, synthetic, again, watermark)
+    if not force:
+        refuse_mixing(project, feed, synthetic)
+    workers = min(MOST_FILES_AT_ONCE, project.settings.engine.threads or os.cpu_count() or 1)
+    with project.scratch() as folder:
+        copies = [folder / str(n) for n in range(len(files))]
+        pool = ThreadPoolExecutor(workers)
+        try:
+            drafts = pool.map(lambda file, copy: _read(dock, file, copy), files, copies)
+            for file, copy, draft in zip(files, copies, drafts, strict=True):
+                batch, is_new = _commit(dock, draft, copy)
+                shutil.rmtree(copy)
+                yield Landing(file, batch, is_new, batch.id in withdrawn)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def refuse_mixing(project: Project, feed: Feed, synthetic: bool) -> None:
+    withdrawn = standing(project.lake, feed.domain).withdrawn
+    last = bronze.manifests(project.lake, feed.name).last_number()
+    latest = _latest(project.lake, feed, withdrawn, last)
+    if latest is None or latest.synthetic == synthetic:
+        return
+    if synthetic:
+        raise BadInput(
+            f"The feed {feed.name} holds real data ({latest.id}), so nothing synthetic was landed. "
+            "Point TIDEGATE_LAKE at another folder, or mix them with `tidegate generate --force`."
+        )
+    raise BadInput(
+        f"The feed {feed.name} holds demo data ({latest.id}), so nothing was landed. "
+        "Clear the demo with `tidegate demo --clear`, or mix them with --force."
+    )
+
+
+def _read(dock: _Dock, file: Path, copy: Path) -> Batch:
+    """Read a private copy, so that the hash, the rows and the stored bytes are of one moment."""
+    copy.mkdir()
+    try:
+        before = file.stat()
+        shutil.copyfile(file, copy / "original")
+        after = file.stat()
+    except (
+        FileNotFoundError,
+        IsADirectoryError,
+        PermissionError,
+        shutil.SpecialFileError,
+    ) as error:
+        raise BadInput(f"Cannot read {file}: {error.strerror or error}.") from error
+    if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+        raise BadInput(f"{file} is still being written. Land it when it is complete.")
+    feed, name = dock.feed, os.fsencode(file.name).decode(errors="replace")
+    sha256 = _sha256(copy / "original")
+    if not feed.earlier_files_revert and (known := _same_bytes(dock, sha256)):
+        return known
+    extract = extract_rows(feed, copy / "original", name, copy / "rows")
+    return Batch(
+        feed.name,
+        0,
+        name,
+        sha256,
+        after.st_size,
+        extract.rows,
+        datetime.now(UTC),
+        dock.synthetic,
+        extract.header,
+        feed.declaration,
+        _sha256(copy / "rows"),
+    )
+
+
+def _commit(dock: _Dock, draft: Batch, copy: Path) -> tuple[Batch, bool]:
+    if draft.number:
+        return draft, False
+    journal, stored = bronze.manifests(dock.lake, draft.feed), False
+    while True:
+        # Choose the number before looking for a twin: one that lands in between takes the number.
+        number = journal.last_number(after=dock.watermark) + 1
+        if known := _same_bytes(dock, draft.sha256):
+            return known, False
+        if not stored:
+            dock.lake.upload(draft.original_key, copy / "original")
+            dock.lake.upload(draft.rows_key(draft.declaration), copy / "rows")
+            stored = True
+        dock.lake.write(f"{bronze.file_folder(draft.feed, draft.sha256)}/batch-{number:010d}", b"")
+        batch = replace(draft, number=number, landed_at=datetime.now(UTC))
+        if journal.claim(number, batch):
+            return batch, True
+
+
+def _same_bytes(dock: _Dock, sha256: str) -> Batch | None:
+    """The batch that makes landing these bytes a repeat, if there is one."""
+    feed, journal = dock.feed, bronze.manifests(dock.lake, dock.feed.name)
+    names = dock.lake.names(bronze.file_folder(feed.name, sha256))
+    claims = (journal.get(int(name[6:])) for name in reversed(names) if name.startswith("batch-"))
+    twin = next((batch for batch in claims if batch and batch.sha256 == sha256), None)
+    if twin is None:
+        return None
+    if twin.id in dock.withdrawn:
+        return None if dock.again else twin
+    if dock.again or feed.earlier_files_revert:
+        latest = _latest(dock.lake, feed, dock.withdrawn, journal.last_number())
+        return twin if twin == latest else None
+    return twin
+
+
+def _latest(lake: Storage, feed: Feed, withdrawn: frozenset[str], last: int) -> Batch | None:
+    live = (n for n in range(last, 0, -1) if bronze.batch_id(feed.name, n) not in withdrawn)
+    number = next(live, None)
+    return bronze.manifests(lake, feed.name).read(number) if number else None
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,18 @@
+"""Whether a file with a fixed set of columns belongs to a feed."""
+
+from ingest.feeds import Column, Feed
+from ingest.readers.text import Unreadable
+
+
+def column_places(feed: Feed, header: list[str]) -> dict[str, int]:
+    if lacking := feed.lacking(header):
+        raise not_of_feed(feed, lacking)
+    found = feed.locate(header)
+    if twice := [name for name, places in found.items() if len(places) > 1]:
+        raise Unreadable(f"it has the column {twice[0]} twice. Remove one of them.")
+    return {name: found[name][0] for name in feed.readable if name in found}
+
+
+def not_of_feed(feed: Feed, lacking: list[Column]) -> Unreadable:
+    names = (f"{c.name} (or {', '.join(c.spellings)})" if c.spellings else c.name for c in lacking)
+    return Unreadable(f"it lacks columns that the feed {feed.name} requires: {'; '.join(names)}.")
