@@ -1,0 +1,44 @@
+name: tidegate
+version: "0.1.0"
+profile: tidegate
+require-dbt-version: [">=1.11.0", "<1.12.0"]
+
+target-path: "{{ env_var('TIDEGATE_WORK', '../data/work') }}/{{ target.name }}/dbt"
+# dbt renders no Jinja in this one. DBT_LOG_PATH overrules it, and `tidegate` sets its own.
+log-path: ../data/work/logs
+
+flags:
+  send_anonymous_usage_stats: false
+  warn_error_options:
+    silence: [ConfigLogPathDeprecation, ConfigTargetPathDeprecation, DeprecationsSummary]
+
+vars:
+  # The zone in which a sale gets its day, and in which a timestamp with no offset is read.
+  business_time_zone: UTC
+
+on-run-start: "{{ begin_build() }}"
+on-run-end: "{{ end_build(results) }}"
+
+# A model's group is its domain.
+models:
+  tidegate:
+    sales:
+      +group: sales
+      staging: &workbench {+schema: staging, +materialized: table}
+      intermediate: *workbench
+      silver: &silver {+schema: silver, +materialized: published}
+      gold: &gold {+schema: gold, +materialized: published, +contract: {enforced: true}}
+      ops: &ops {+schema: ops, +materialized: published}
+    flights:
+      +group: flights
+      staging: *workbench
+      intermediate: *workbench
+      silver: *silver
+      gold: *gold
+      ops: *ops
+
+seeds:
+  tidegate:
+    +schema: staging
+    flights:
+      +group: flights

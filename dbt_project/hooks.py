@@ -1,0 +1,93 @@
+"""What happens at the start and at the end of a dbt call."""
+
+import shutil
+from dataclasses import replace
+from typing import Any
+
+import duckdb
+from dbt.flags import get_flags
+
+from dbt_project import graph, options
+from dbt_project.pinning import open_build
+from dbt_project.results import record_results
+from dbt_project.session import Session
+from gx import checkpoint
+from lake import bronze, engine, gate, upkeep
+from lake.build import Build
+from lake.errors import TidegateError
+from lake.gate import Outcome
+from lake.project import PRODUCTION
+from lake.releases import Release
+
+BUILDING = {"build", "run", "test", "seed", "retry"}
+
+
+def begin(session: Session, selected: list[str]) -> list[str]:
+    """Pin the batches of each domain that this call touches. Returns lines for the log."""
+    lines = []
+    if get_flags().WHICH not in BUILDING:
+        return []
+    for domain in session.project.domains():
+        nodes = graph.members(session.manifest, domain)
+        if not (chosen := nodes.keys() & selected):
+            continue
+        try:
+            session.plans[domain] = graph.plan(nodes, domain)
+            build = session.builds[domain] = open_build(session, domain, chosen)
+        except (TidegateError, OSError) as error:
+            session.failures[domain] = str(error)
+            continue
+        if chosen | build.progress.passed >= set(build.progress.required):
+            checkpoint.warm_up()
+        pin = build.progress.pin
+        scope = f"every batch: {pin.from_scratch}" if pin.from_scratch else "the new batches"
+        lines.append(f"{domain}: reading {scope}.")
+    return lines
+
+
+def end(session: Session, results: list[dict[str, Any]]) -> dict[str, Any]:
+    """Release each domain that has passed everything. One's failure does not hold another."""
+    outcomes = {d: Outcome("failed", [f"{d}: {why}"]) for d, why in session.failures.items()}
+    for domain, build in session.builds.items():
+        try:
+            outcomes[domain] = _finish(session, build, results)
+        except (TidegateError, OSError, duckdb.IOException) as error:
+            outcomes[domain] = Outcome("failed", [f"{domain}: {error}"])
+    checkpoint.shut_down()
+    options.current.outcomes |= outcomes
+    return {
+        "lines": [line for outcome in outcomes.values() for line in outcome.lines],
+        "stopped": [d for d, outcome in outcomes.items() if outcome.state in ("held", "failed")],
+    }
+
+
+def last_landing(session: Session, feed: str) -> str:
+    latest = bronze.manifests(session.project.lake, feed).latest()
+    return latest.landed_at.isoformat() if latest else "1970-01-01T00:00:00+00:00"
+
+
+def _finish(session: Session, build: Build, results: list[dict[str, Any]]) -> Outcome:
+    project, domain, flags = session.project, build.domain, get_flags()
+    if any(getattr(flags, name, None) for name in ("EMPTY", "SAMPLE", "DEFER")):
+        why = "--empty, --sample and --defer do not build the real tables"
+        return Outcome("incomplete", [f"{domain}: nothing released: {why}."])
+    broke = record_results(session, build, results)
+    if domain in options.current.replay:
+        return Outcome("incomplete")
+    outcome = gate.release(project, build, lambda built: checkpoint.run(project, built))
+    if outcome.release:
+        _read_from_lake(session, build, outcome.release)
+        if session.target != PRODUCTION:
+            upkeep.vacuum(build.lake, domain, retention_days=0, leftover_hours=0)
+    return replace(outcome, state="failed") if broke else outcome
+
+
+def _read_from_lake(session: Session, build: Build, release: Release) -> None:
+    """The staged files may be links to the lake's, and must not stay where they can be harmed."""
+    cursor = session.connection.cursor()
+    cursor.begin()
+    for name, table in release.tables.items():
+        if build.files(name, "added"):
+            engine.create_view(cursor, name, engine.select_released(build.lake, name, table))
+    cursor.commit()
+    shutil.rmtree(build.folder / "staged", ignore_errors=True)

@@ -1,0 +1,24 @@
+{#
+    Tests that judge a row by itself read only the partitions that this build touched: the other
+    files are the very ones that passed before. Every other generic test gets the whole table.
+#}
+{% macro get_where_subquery(relation) -%}
+    {%- set by_row = ['not_null', 'accepted_values', 'relationships', 'holds'] -%}
+    {%- set rows = part_of(relation, 'touched') if execute and model.test_metadata.name in by_row else relation -%}
+    {%- set where = config.get('where') -%}
+    {{ return('(select * from ' ~ rows ~ ' where ' ~ where ~ ')' if where else rows) }}
+{%- endmacro %}
+
+{# The batches that no release has and no operator has accepted. Waivable checks judge only these. #}
+{% macro batches_on_trial() -%}
+    (select * from {{ source('pin', 'batches') }} where is_on_trial)
+{%- endmacro %}
+
+{# The rows on which a mart disagrees with what is expected of it, each marked with its side. #}
+{% macro disagreement(expected, actual, mart) -%}
+    (
+        select '{{ mart }}' as mart, 'expected' as side, * from (select * from {{ expected }} except all select * from {{ actual }})
+        union all
+        select '{{ mart }}' as mart, 'actual' as side, * from (select * from {{ actual }} except all select * from {{ expected }})
+    )
+{%- endmacro %}

@@ -1,0 +1,59 @@
+{#
+    The rows that a staging model judges: the source's and, when merging, the quarantined rows
+    that waited with `reason` for a row of `waiting_for` that has now come.
+#}
+{% macro arrivals(feed, waiting_for, key, reason) -%}
+    select * from {{ feed }}
+    {% if is_merging() -%}
+        union all by name
+        select * exclude (reasons)
+        from {{ released('silver.' ~ feed.identifier ~ '_quarantine') }}
+        where
+            {{ as_text(key) }} in (select {{ key }} from {{ part_of(waiting_for, 'added') }})
+            and list_contains(reasons, '{{ reason }}')
+    {%- endif %}
+{%- endmacro %}
+
+{#
+    Every reason that applies to a row, or null for a valid one. Reads the typed columns, and
+    their text in the struct `arrived`.
+
+    required  columns that must have a value: missing_<column>, or invalid_<column> if it is unreadable
+    optional  columns that may be empty, but not unreadable: invalid_<column>
+    rules     any other reasons, each with the condition that breaks it
+#}
+{% macro quarantine_reasons(required, optional=[], rules={}) -%}
+    {%- set conditions = {} -%}
+    {%- for column in required + optional -%}
+        {%- set text = as_text('arrived.' ~ column) -%}
+        {%- if column in required -%}
+            {%- do conditions.update({'missing_' ~ column: text ~ ' is null'}) -%}
+        {%- endif -%}
+        {%- do conditions.update({'invalid_' ~ column: column ~ ' is null and ' ~ text ~ ' is not null'}) -%}
+    {%- endfor -%}
+    {%- do conditions.update(rules) -%}
+    case
+        when arrived.broken_line is not null then ['broken_line']
+        when
+            {% for column in required %}{{ 'or ' if not loop.first }}{{ column }} is null {% endfor %}
+            {% for column in optional %}or ({{ conditions['invalid_' ~ column] }}) {% endfor %}
+            {% for condition in rules.values() %}or ({{ condition }}) {% endfor %}
+            then list_filter([
+                {% for reason, condition in conditions.items() -%}
+                    case when {{ condition }} then '{{ reason }}' end,
+                {% endfor -%}
+            ], lambda reason: reason is not null)
+    end
+{%- endmacro %}
+
+{# The whole of a quarantine model: a staging model's invalid rows, as they arrived. #}
+{% macro quarantined_rows(staging_model) -%}
+    select reasons, unnest(arrived)
+    from {{ ref(staging_model) }}
+    where reasons is not null
+{%- endmacro %}
+
+{# The last step of a staging model: a row keeps its text only if quarantine will need it. #}
+{% macro staged(judged) -%}
+    select * replace (case when reasons is not null then arrived end as arrived) from {{ judged }}
+{%- endmacro %}

@@ -1,0 +1,71 @@
+{#
+    True when this node builds on the last release: sources then hold only the new batches.
+    False on a first build, a full refresh, in development, and for a model whose logic changed.
+#}
+{% macro is_merging() %}
+    {{ return(execute and model.resource_type != 'unit_test' and lake('is_merging', node=model.unique_id)) }}
+{% endmacro %}
+
+{#
+    Makes a published model incremental. Its rows replace the released rows whose `key` is in the
+    model named by `listed_in`, or with no such model, among its own rows.
+    For a partitioned table, `listed_in` must also have the partition column of the replaced rows.
+#}
+{% macro replaces(key, listed_in=none) %}
+    {% if not execute %}
+        {{ config(unique_key=[key] if key is string else key, meta={'listed_in': listed_in}) }}
+        {% if listed_in %}{% do ref(listed_in) %}{% endif %}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}
+
+{#
+    The rows of `relation` in the periods that this model replaces; all of them if it is not merging.
+    `column` is the relation's period. A test passes the model that lists the periods, and its key.
+#}
+{% macro changed_periods(relation, column, listed_in=none, key=none) %}
+    {% if not is_merging() %}{{ return(relation) }}{% endif %}
+    {% set listed_in = listed_in or ref(model.config.meta.listed_in) %}
+    {% set key = key or (model.config.unique_key or [column])[0] %}
+    {% set files = lake(
+        'select', node=model.unique_id, table=table_name(relation), part='all',
+        column=column, values=distinct_values(listed_in, key)
+    ) %}
+    {{ return('(select * from (' ~ files ~ ') where ' ~ column ~ ' in (select ' ~ key ~ ' from ' ~ listed_in ~ '))') }}
+{% endmacro %}
+
+{#
+    A published table, named as 'schema.table', as the last release has it. For use when merging.
+    Only the partitions whose `column` has one of `values` are read, if those are given.
+#}
+{% macro released(table, column=none, values=none) %}
+    {{ return('(' ~ lake('select', node=model.unique_id, table=table, part='released', column=column, values=values) ~ ')') }}
+{% endmacro %}
+
+{#
+    Part of a published table, by what this build did to its files; all of it if not merging.
+    'added' and 'removed' are the files written and given up; 'touched' is their whole partitions.
+#}
+{% macro part_of(relation, part) %}
+    {% set files = is_merging() and lake('select', node=model.unique_id, table=table_name(relation), part=part) %}
+    {{ return('(' ~ files ~ ')' if files else relation) }}
+{% endmacro %}
+
+{% macro table_name(relation) %}
+    {{ return(relation.schema ~ '.' ~ relation.identifier) }}
+{% endmacro %}
+
+{# The batches that this build reads. #}
+{% macro pinned_batches(domain) -%}
+    (select * from {{ source('pin', 'batches') }} where domain = '{{ domain }}')
+{%- endmacro %}
+
+{# The days that `tidegate run --from --to` asked to recompute. #}
+{% macro backfill_days(domain) -%}
+    (select day from {{ source('pin', 'backfill') }} where domain = '{{ domain }}')
+{%- endmacro %}
+
+{# For `dbt source freshness`: a source shows only pinned batches, so this asks bronze itself. #}
+{% macro last_landing(feed) -%}
+    select cast({{ sql_text(lake('last_landing', feed=feed.identifier)) if execute else 'null' }} as timestamptz)
+{%- endmacro %}

@@ -1,0 +1,105 @@
+{#
+    Every valid version, new or released, of the keys that have more than one, with `is_current`.
+    Most keys have one version, and never pass through the windows here.
+
+    The greatest `updated_at` wins, then the later batch, then the later row. A version with no
+    `updated_at` takes the greatest among those landed before it, or the lowest.
+#}
+{% macro rival_versions(staged, feed, key, updated_at='cast(null as timestamptz)') -%}
+    with valid as not materialized (
+        {{ valid_rows(staged) }}
+    ),
+
+    earlier as materialized (
+        select * from valid where false
+        {% if is_merging() -%}
+            {% for table in [feed, feed ~ '_superseded'] -%}
+                union all by name
+                select * from {{ released('silver.' ~ table) }} semi join valid using ({{ key }})
+            {% endfor -%}
+        {% endif -%}
+    ),
+
+    contested as (
+        select {{ key }}
+        from (select {{ key }} from valid union all select {{ key }} from earlier)
+        group by {{ key }}
+        having count(*) > 1
+    ),
+
+    dated as (
+        select
+            *,
+            coalesce(
+                {{ updated_at }},
+                max({{ updated_at }}) over (partition by {{ key }} order by batch_number, row_number)
+            ) as effective_at
+        from (
+            select * from valid semi join contested using ({{ key }})
+            union all by name
+            select * from earlier
+        )
+    )
+
+    select
+        * exclude (effective_at),
+        row_number() over (
+            partition by {{ key }}
+            order by effective_at desc nulls last, batch_number desc, row_number desc
+        ) = 1 as is_current
+    from dated
+{%- endmacro %}
+
+{# The winning version of each key that this build has seen. #}
+{% macro current_versions(staged, rivals, key) -%}
+    {{ replaces(key, listed_in=rivals) }}
+    select * from ({{ valid_rows(ref(staged)) }}) anti join {{ ref(rivals) }} using ({{ key }})
+    union all by name
+    select * exclude (is_current) from {{ ref(rivals) }} where is_current
+{%- endmacro %}
+
+{# The versions that lost. They are kept because a row that leaves quarantine can reorder them. #}
+{% macro superseded_versions(rivals, key) -%}
+    {{ replaces(key, listed_in=rivals) }}
+    select * exclude (is_current) from {{ ref(rivals) }} where not is_current
+{%- endmacro %}
+
+{% macro valid_rows(staged) -%}
+    select * exclude (reasons, arrived) from {{ staged }} where reasons is null
+{%- endmacro %}
+
+{#
+    Each state that a key's `attributes` have been in, and from which landing to which.
+    A row that is sent again unchanged starts no new version.
+#}
+{% macro history(staged, rivals, key, attributes) -%}
+    {{ replaces(key, listed_in=rivals) }}
+    with versions as (
+        select * from ({{ valid_rows(ref(staged)) }}) anti join {{ ref(rivals) }} using ({{ key }})
+        union all by name
+        select * exclude (is_current) from {{ ref(rivals) }}
+    ),
+
+    changes as (
+        -- Batch numbers give the order, so a clock that went back cannot end a version early.
+        select *, max(landed_at) over landing as valid_from
+        from versions
+        window landing as (partition by {{ key }} order by batch_number, row_number)
+        qualify
+            row_number() over landing = 1
+            {% for column in attributes -%}
+                or {{ column }} is distinct from lag({{ column }}) over landing
+            {% endfor %}
+    )
+
+    select
+        {{ key }},
+        {{ attributes | join(', ') }},
+        valid_from,
+        lead(valid_from) over landing as valid_to,
+        lead(valid_from) over landing is null as is_current,
+        batch_id,
+        row_number
+    from changes
+    window landing as (partition by {{ key }} order by batch_number, row_number)
+{%- endmacro %}

@@ -1,0 +1,1 @@
+{{ batch_ledger('flights', feeds=['flights']) }}

@@ -1,0 +1,3 @@
+{{ replaces(['batch_number', 'row_number']) }}
+
+{{ quarantined_rows('stg_flights__flights') }}

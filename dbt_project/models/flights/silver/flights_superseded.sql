@@ -1,0 +1,3 @@
+{{ replaces(['batch_number', 'row_number']) }}
+
+select * from {{ ref('int_flights__superseded') }}

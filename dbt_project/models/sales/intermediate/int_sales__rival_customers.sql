@@ -1,0 +1,1 @@
+{{ rival_versions(ref('stg_sales__customers'), 'customers', key='customer_id') }}

@@ -1,0 +1,1 @@
+{{ batch_ledger('sales', feeds=['sales', 'refunds', 'products', 'customers']) }}

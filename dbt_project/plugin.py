@@ -1,0 +1,59 @@
+"""The dbt-duckdb plugin: opens the workbench, and answers the `lake` macro's calls."""
+
+import json
+import traceback
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from dbt.adapters.duckdb.plugins import BasePlugin
+from dbt.adapters.factory import get_adapter_by_type
+from dbt.flags import get_flags
+
+from dbt_project import hooks, staging, workbench
+from dbt_project.session import Session
+from lake import engine
+from lake.errors import TidegateError
+from lake.project import find_project
+
+CALLS = {
+    "begin": hooks.begin,
+    "end": hooks.end,
+    "last_landing": hooks.last_landing,
+    "is_merging": staging.is_merging,
+    "select": staging.select,
+    "open_table": staging.open_table,
+    "plan_merge": staging.plan_merge,
+    "close_table": staging.close_table,
+}
+
+
+class Plugin(BasePlugin):  # type: ignore[misc]
+    def update_connection_config(self, creds: Any, config: dict[str, Any]) -> None:
+        self.adapter = get_adapter_by_type("duckdb")
+        self.project = find_project(Path(self.adapter.config.project_root).parent)
+        target, flags = self.adapter.config.target_name, get_flags()
+        workbench.lock(self.project, target)
+        narrowed = (getattr(flags, name, None) for name in ("SELECT", "EXCLUDE", "SELECTOR"))
+        if flags.WHICH == "build" and not any(narrowed):
+            workbench.discard(self.project, target)
+        creds.path = str(workbench.usable(self.project, target))
+        config |= engine.configuration(self.project) | {"preserve_insertion_order": False}
+
+    def configure_connection(self, conn: duckdb.DuckDBPyConnection) -> None:
+        engine.prepare(conn)
+        conn.execute("set global parquet_metadata_cache = true")
+        session = Session(self.project, self.adapter.config.target_name, conn, self.adapter)
+
+        def tidegate(request: str) -> str:
+            # An exception would reach the user wrapped in DuckDB's and dbt's own noise.
+            name, arguments = json.loads(request)
+            try:
+                call: Any = CALLS[name]
+                return json.dumps({"value": call(session, **arguments)})
+            except (TidegateError, OSError) as error:
+                return json.dumps({"error": str(error)})
+            except Exception:
+                return json.dumps({"error": traceback.format_exc()})
+
+        conn.create_function("tidegate", tidegate, side_effects=True)

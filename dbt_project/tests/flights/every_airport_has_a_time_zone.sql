@@ -1,0 +1,12 @@
+{{ config(severity='warn', meta={'owner': 'flight-data'}) }}
+
+with congestion as (
+    select * from {{ changed_periods(ref('fct_airport_congestion'), 'month_start', ref('int_flights__changed_months')) }}
+)
+
+select distinct
+    airport_code,
+    airport_code || ' is not in seeds/flights/airports.csv, so its flights lack instants' as problem
+from congestion
+where airport_code not in (select airports.airport_code from {{ ref('airports') }} as airports)
+order by airport_code

@@ -1,0 +1,1 @@
+"""Great Expectations suites, one folder a domain, and the checkpoint that runs them."""

@@ -1,0 +1,62 @@
+"""`tidegate demo`: synthetic data through to a release, and how to be rid of it."""
+
+import shutil
+import sys
+import tomllib
+from pathlib import Path
+
+from ingest.feeds import load_feeds
+from ingest.generate import RECIPES, Order, can_generate
+from lake import bronze
+from lake.decisions import decide, standing
+from lake.project import Project
+from orchestration.landing import describe, land_synthetic
+from orchestration.query import View, query
+from orchestration.run import run
+
+
+def demo(project: Project) -> int:
+    domains = [domain for domain in project.domains() if can_generate(domain)]
+    shows = [tomllib.loads((RECIPES / d / "recipe.toml").read_text())["demo"] for d in domains]
+    for domain, show in zip(domains, shows, strict=True):
+        # Running the demo twice shows it twice. It does not double the shop.
+        if not _synthetic_batches(project, domain):
+            order = Order(rows=show["rows"], periods=show["periods"])
+            print(*map(describe, land_synthetic(project, domain, order, again=True)), sep="\n")
+    print()
+    if status := run(project, domains):
+        return status
+    for show in shows:
+        print(f"\n{show['title']}", flush=True)
+        query(project, show["query"], View())
+    name = "tidegate" if _is_on_path() else sys.argv[0]
+    print(f"The Delta tables are in {project.lake.url()}. Try next:")
+    for command in ["status", *(hint for show in shows for hint in show["try"]), "docs"]:
+        print(f"  {name} {command}")
+    print(f"  {name} demo --clear    (before you land your own files)")
+    return 0
+
+
+def clear(project: Project) -> int:
+    cleared = []
+    for domain in project.domains():
+        if batches := _synthetic_batches(project, domain):
+            decide(project.lake, domain, "withdraw", "Cleared the demo", batches)
+            print(f"{domain}: withdrew {len(batches)} synthetic batches.")
+            cleared.append(domain)
+    if not cleared:
+        print("There is no demo data to clear.")
+    return run(project, cleared)
+
+
+def _synthetic_batches(project: Project, domain: str) -> list[str]:
+    withdrawn = standing(project.lake, domain).withdrawn
+    batches = (
+        b for feed in load_feeds(project, domain) for b in bronze.manifests(project.lake, feed)
+    )
+    return [batch.id for batch in batches if batch.synthetic and batch.id not in withdrawn]
+
+
+def _is_on_path() -> bool:
+    found = shutil.which("tidegate")
+    return found is not None and Path(found).resolve() == Path(sys.argv[0]).resolve()
