@@ -43,6 +43,8 @@ class Plugin(BasePlugin):  # type: ignore[misc]
     def configure_connection(self, conn: duckdb.DuckDBPyConnection) -> None:
         engine.prepare(conn)
         conn.execute("set global parquet_metadata_cache = true")
+        # One row group: the default buffers four, for a third more time and twice the memory.
+        conn.execute("set global partitioned_write_flush_threshold = 122880")
         session = Session(self.project, self.adapter.config.target_name, conn, self.adapter)
 
         def tidegate(request: str) -> str:

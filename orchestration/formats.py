@@ -46,8 +46,7 @@ def print_json(relation: DuckDBPyRelation) -> None:
 
 
 def _rows(relation: DuckDBPyRelation) -> Iterator[tuple[Any, ...]]:
-    while rows := relation.fetchmany(10_000):
-        yield from rows
+    return iter(relation.iter_rows())
 
 
 PRINTERS: dict[str, Callable[[DuckDBPyRelation], None]] = {

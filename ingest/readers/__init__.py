@@ -35,7 +35,7 @@ def extract_rows(feed: Feed, file: Path, file_name: str, output: Path) -> Extrac
     rows, waiting = 0, schema.empty_table()
     try:
         with pq.ParquetWriter(output, schema, write_statistics=False) as writer:
-            for table in _tables(feed, file, file_name, header):
+            for table in _tables(feed, file, file_name, header, output.with_suffix(".text")):
                 rows += len(table)
                 waiting = pa.concat_tables([waiting, _conform(feed, table, schema)])
                 if len(waiting) >= ROW_GROUP:
@@ -52,7 +52,9 @@ def extract_rows(feed: Feed, file: Path, file_name: str, output: Path) -> Extrac
     return Extract(rows, list(dict.fromkeys(names)))
 
 
-def _tables(feed: Feed, file: Path, file_name: str, header: list[str]) -> Iterator[pa.Table]:
+def _tables(
+    feed: Feed, file: Path, file_name: str, header: list[str], scratch: Path
+) -> Iterator[pa.Table]:
     with file.open("rb") as stream:
         is_parquet = stream.read(4) == b"PAR1"
     if is_parquet:
@@ -65,7 +67,8 @@ def _tables(feed: Feed, file: Path, file_name: str, header: list[str]) -> Iterat
         from ingest.readers import json  # brings DuckDB, which the other formats do without
 
         is_array = opening == b"[" and not named_lines
-        return json.read(feed, blocks_again, header, is_array)
+        entries = json.elements(blocks_again, scratch) if is_array else json.lines(blocks_again)
+        return json.read(feed, entries, header)
     if not opening:
         raise Unreadable("it is empty, without even a header.")
     return delimited.read(feed, blocks_again, header)

@@ -2,8 +2,9 @@
 
 import json
 import re
-import tempfile
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -16,76 +17,86 @@ from ingest.readers.text import LONGEST_LINE, Unreadable, whole_lines
 from lake.engine import identifier, path_literal, text
 
 MOST_KEYS = 2_000
-ROWS_AT_ONCE = 65_536
+ROWS_AT_ONCE = 32_768
+WORKERS = 3
+
+Parsed = tuple[pa.Table, list[str]]
 
 
-def read(
-    feed: Feed, blocks: Iterator[bytes], header: list[str], is_array: bool
-) -> Iterator[pa.Table]:
+def read(feed: Feed, entries: Iterator[pa.Array], header: list[str]) -> Iterator[pa.Table]:
     rows = 0
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-        for entries in _elements(blocks) if is_array else _lines(blocks):
-            rows += len(entries)
-            connection.register("entries", pa.table({"entry": entries}))
-            yield _parse(connection, feed, header)
+    for table, keys in _parse_ahead(feed, entries):
+        header += sorted(set(keys) - set(header))
+        if len(header) > MOST_KEYS:
+            raise Unreadable(f"its objects have over {MOST_KEYS:,} different keys.")
+        rows += len(table)
+        yield table
     # An object may leave out any field, so only a file that lacks half of them is another feed's.
     lacking = feed.lacking(header)
     if rows and lacking and 2 * len(lacking) >= sum(column.required for column in feed.columns):
         raise not_of_feed(feed, lacking)
 
 
-def _parse(connection: duckdb.DuckDBPyConnection, feed: Feed, keys: list[str]) -> pa.Table:
-    objects = """(
-        select entry, case when regexp_matches(entry, '^\\s*\\{') and json_valid(entry)
-            then entry end as object
-        from entries
-    )"""
-    found = connection.execute(f"select distinct unnest(json_keys(object)) from {objects}")
-    keys += sorted({key for (key,) in found.fetchall()} - set(keys))
-    if len(keys) > MOST_KEYS:
-        raise Unreadable(f"its objects have over {MOST_KEYS:,} different keys.")
+def lines(blocks: Iterator[bytes]) -> Iterator[pa.Array]:
+    for block in whole_lines(blocks):
+        split = pc.split_pattern(pa.array([block], pa.string()), "\n").flatten()
+        entries = pc.ascii_trim_whitespace(split)
+        if not block.endswith(b"\n") and (last := entries[-1].as_py()).startswith("{"):
+            try:
+                json.loads(last)
+            except (ValueError, RecursionError) as error:
+                raise Unreadable("it is truncated: its last line stops in an object.") from error
+        yield entries.filter(pc.not_equal(entries, ""))
+
+
+def elements(blocks: Iterator[bytes], scratch: Path) -> Iterator[pa.Array]:
+    with scratch.open("wb") as decoded:
+        decoded.writelines(blocks)
+    try:
+        with duckdb.connect(config={"threads": 1}) as connection:
+            array = connection.sql(
+                f"select json::varchar from read_json_objects({path_literal(str(scratch))}, "
+                f"format = 'array', maximum_object_size = {LONGEST_LINE})"
+            )
+            for batch in array.to_arrow_reader(ROWS_AT_ONCE):
+                yield batch[0]
+    except (duckdb.Error, OSError) as error:
+        cause = re.sub(r".* in file \".*?\",? ?|\. Try .*", "", str(error).splitlines()[0])
+        raise Unreadable(f"it is truncated, or not a JSON array ({cause}).") from error
+    finally:
+        scratch.unlink()
+
+
+def _parse_ahead(feed: Feed, entries: Iterator[pa.Array]) -> Iterator[Parsed]:
+    waiting: deque[Future[Parsed]] = deque()
+    with duckdb.connect() as database, ThreadPoolExecutor(WORKERS) as pool:
+        for some in entries:
+            waiting.append(pool.submit(_parse, database.cursor(), feed, some))
+            if len(waiting) > WORKERS:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
+
+
+def _parse(cursor: duckdb.DuckDBPyConnection, feed: Feed, entries: pa.Array) -> Parsed:
+    cursor.register("entries", pa.table({"entry": entries}))
+    is_object = cursor.sql("select entry ^@ '{' and json_valid(entry) from entries")
+    whole, nothing = is_object.to_arrow_table()[0], pa.scalar(None, pa.string())
+    objects = entries if pc.all(whole).as_py() else pc.if_else(whole, entries, nothing)
+    cursor.register("objects", pa.table({"object": objects}))
+    found = cursor.sql("select distinct unnest(json_keys(object)) from objects order by 1")
+    keys = [key for (key,) in found.fetchall()]
+
     paths: list[str] = []
-    values = []
+    values = ["null::varchar as broken_line"]
     for column in feed.columns:
-        spellings = [plain(name) for name in (column.name, *column.spellings)]
+        spellings = dict.fromkeys(plain(name) for name in (column.name, *column.spellings))
         used = [key for spelling in spellings for key in keys if plain(key) == spelling]
         if used and not column.personal:
             choices = ", ".join(f"fields[{len(paths) + n + 1}]" for n in range(len(used)))
             values.append(f"coalesce({choices}) as {identifier(column.name)}")
             paths += [text("/" + key.replace("~", "~0").replace("/", "~1")) for key in used]
-    values.append("case when object is null then entry end as broken_line")
     fields = f"json_extract_string(object, [{', '.join(paths)}])" if paths else "null"
-    return connection.sql(
-        f"select {', '.join(values)} from (select *, {fields} as fields from {objects})"
-    ).to_arrow_table()
-
-
-def _lines(blocks: Iterator[bytes]) -> Iterator[pa.Array]:
-    for block in whole_lines(blocks):
-        lines = pc.split_pattern(pa.array([block], pa.string()), "\n").flatten()
-        lines = pc.ascii_trim_whitespace(lines)
-        if not block.endswith(b"\n") and (last := lines[-1].as_py()).startswith("{"):
-            try:
-                json.loads(last)
-            except (ValueError, RecursionError) as error:
-                raise Unreadable(
-                    "it is truncated: its last line stops inside an object."
-                ) from error
-        yield lines.filter(pc.not_equal(lines, ""))
-
-
-def _elements(blocks: Iterator[bytes]) -> Iterator[pa.Array]:
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
-        decoded = Path(folder) / "array.json"
-        with decoded.open("wb") as output:
-            output.writelines(blocks)
-        try:
-            elements = connection.sql(
-                f"select json::varchar from read_json_objects({path_literal(str(decoded))}, "
-                f"format = 'array', maximum_object_size = {LONGEST_LINE})"
-            )
-            for batch in elements.to_arrow_reader(ROWS_AT_ONCE):
-                yield batch[0]
-        except (duckdb.Error, OSError) as error:
-            cause = re.sub(r".* in file \".*?\",? ?|\. Try .*", "", str(error).splitlines()[0])
-            raise Unreadable(f"it is truncated, or not a JSON array ({cause}).") from error
+    query = f"select {', '.join(values)} from (select {fields} as fields from objects)"
+    table = cursor.sql(query).to_arrow_table()
+    cursor.close()
+    return table.set_column(0, "broken_line", pc.if_else(whole, nothing, entries)), keys

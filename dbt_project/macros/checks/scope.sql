@@ -9,9 +9,10 @@
     {{ return('(select * from ' ~ rows ~ ' where ' ~ where ~ ')' if where else rows) }}
 {%- endmacro %}
 
-{# The batches that no release has and no operator has accepted. Waivable checks judge only these. #}
+{# The batches that no release has and no operator has accepted. Waivable checks judge only these.
+   Not through source(), or selecting one domain's ancestors would select the other's tests. #}
 {% macro batches_on_trial() -%}
-    (select * from {{ source('pin', 'batches') }} where is_on_trial)
+    (select * from pin.batches where is_on_trial)
 {%- endmacro %}
 
 {# The rows on which a mart disagrees with what is expected of it, each marked with its side. #}

@@ -27,7 +27,7 @@
 {%- endmacro %}
 
 {% macro as_flag(column) -%}
-    try_cast(regexp_replace({{ matching(column, '[01](?:\\.0*)?|(?i:true|false)') }}, '[.\s]0*', '', 'g') as boolean)
+    try_cast(regexp_extract({{ column }}, '^\s*([01]|(?i:true|false))(?:\.0*)?\s*$', 1) as boolean)
 {%- endmacro %}
 
 {# Year first, with or without a time of day. #}

@@ -42,7 +42,7 @@
         copy (
             {{ query }}
         ) to {{ sql_text(folder) }} (
-            format parquet, return_stats, append, filename_pattern '{uuid}',
+            format parquet, return_stats, append, filename_pattern '{uuid}', dictionary_size_limit 10000, write_bloom_filter false,
             {% if partition_by -%}
                 partition_by ({{ partition_by }}), write_partition_columns
             {%- else -%}

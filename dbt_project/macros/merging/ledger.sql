@@ -71,11 +71,11 @@
             select
                 batch_number,
                 '{{ column }}' as column_name,
-                sum(occurrences) as filled,
-                count(*) as distinct_count,
+                sum(occurrences) filter (where value is not null) as filled,
+                count(value) as distinct_count,
                 cast(min(value) as varchar) as minimum,
                 {% if column in numbers -%}
-                    sum(cast(value as decimal(28, 4)) * occurrences) / sum(occurrences)
+                    sum(cast(value as decimal(28, 4)) * occurrences) / filled
                 {%- else -%}
                     cast(null as double)
                 {%- endif %} as mean,
@@ -85,7 +85,6 @@
                 from {{ staged }}
                 group by all
             )
-            where value is not null
             group by batch_number
         {% endfor %}
     ) as measured using (batch_number, column_name)

@@ -44,6 +44,17 @@ unit_tests:
         rows: []
       - input: ref('stg_flights__monthly_downloads')
         rows: [{batch_number: 3, month_start: 2026-02-01}]
+      - input: ref('stg_flights__flights')
+        format: csv
+        rows: |
+          batch_number,month_start,flight_number
+          1,2026-01-01,1
+          1,2026-01-01,1
+          1,2026-01-01,2
+          1,2026-01-01,2
+          1,2026-01-01,3
+          1,2026-02-01,4
+          2,2026-01-01,3
       - input: ref('int_flights__flights')
         format: csv
         rows: |

@@ -5,20 +5,44 @@ with downloads as (
     select * from {{ ref('stg_flights__monthly_downloads') }}
 ),
 
-candidates as not materialized (
-    select * from {{ ref('int_flights__flights') }}
+earlier as not materialized (
     {% if is_merging() -%}
-        union all by name
         select * from {{ released('silver.flights', 'month_start', distinct_values(months, 'month_start')) }}
+    {%- else -%}
+        select * from {{ ref('int_flights__flights') }}
+        where false
     {%- endif %}
 ),
 
--- Nearly every key occurs once. Counting hashes finds the rest without sorting all the rows.
+candidates as not materialized (
+    select * from {{ ref('int_flights__flights') }}
+    union all by name
+    select * from earlier
+),
+
+-- Nearly every key occurs once. Counting hashes finds the rest without sorting, or even
+-- validating, all the rows.
 repeated_keys as (
     select hash({{ key }}) as key_hash
-    from candidates
+    from (
+        select {{ key }} from {{ ref('stg_flights__flights') }}
+        union all
+        select {{ key }} from earlier
+    )
     group by key_hash
     having count(*) > 1
+),
+
+-- Most downloads are the first of their month, and have nothing to replace.
+later_downloads as (
+    select downloads.*
+    from downloads
+    semi join (
+        select distinct month_start, batch_number from {{ ref('stg_flights__flights') }}
+        union all
+        select distinct month_start, batch_number from earlier
+    ) as batches
+        on downloads.month_start = batches.month_start and downloads.batch_number > batches.batch_number
 ),
 
 rivals as (
@@ -57,7 +81,7 @@ losses as (
         candidates.month_start,
         downloads.batch_number as winner
     from candidates
-    inner join downloads
+    inner join later_downloads as downloads
         on
             candidates.month_start = downloads.month_start
             and candidates.batch_number < downloads.batch_number
