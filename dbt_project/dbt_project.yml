@@ -8,6 +8,8 @@ target-path: "{{ env_var('TIDEGATE_WORK', '../data/work') }}/{{ target.name }}/d
 log-path: ../data/work/logs
 
 flags:
+  # A narrow --select then skips the tests that also need a model it leaves out.
+  indirect_selection: buildable
   send_anonymous_usage_stats: false
   warn_error_options:
     silence: [ConfigLogPathDeprecation, ConfigTargetPathDeprecation, DeprecationsSummary]

@@ -72,7 +72,7 @@ def validate(request: dict[str, Any]) -> tuple[Verdicts, Callable[[], None]]:
 
     def build_docs() -> None:
         context.build_data_docs()
-        make_self_contained(docs)
+        make_self_contained(docs, request["domain"], verdicts)
 
     return verdicts, build_docs
 

@@ -50,9 +50,14 @@ def lines(blocks: Iterator[bytes]) -> Iterator[pa.Array]:
 
 
 def elements(blocks: Iterator[bytes], scratch: Path) -> Iterator[pa.Array]:
+    ending = b""
     with scratch.open("wb") as decoded:
-        decoded.writelines(blocks)
+        for block in blocks:
+            decoded.write(block)
+            ending = block.rstrip()[-1:] or ending
     try:
+        if ending != b"]":  # DuckDB takes an array that stops after a comma for a whole one
+            raise Unreadable("it is truncated: its JSON array does not end.")
         with duckdb.connect(config={"threads": 1}) as connection:
             array = connection.sql(
                 f"select json::varchar from read_json_objects({path_literal(str(scratch))}, "

@@ -1,0 +1,144 @@
+"""Runs the real commands, each in a process of its own, forked from one with warm imports."""
+
+import csv
+import itertools
+import json
+import multiprocessing
+import os
+import shutil
+import sys
+import time
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from deltalake import DeltaTable
+
+ROOT = Path(__file__).resolve().parents[1]
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["tests.preload"])
+KILLED = -9
+
+
+def _child(argv, env, cwd, logs, setup):
+    os.environ.clear()
+    os.environ.update(env)
+    time.tzset()
+    os.chdir(cwd)
+    for descriptor, path in enumerate(logs, start=1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
+    if setup:
+        setup()
+    sys.argv = argv
+    if argv[0] == "dbt":
+        from dbt.cli.main import cli as main
+    else:
+        from orchestration.cli import main
+    main()
+
+
+@dataclass
+class Command:
+    process: multiprocessing.Process
+    logs: list[Path]
+
+    @property
+    def text(self):
+        return "".join(path.read_text() for path in self.logs if path.exists())
+
+    @property
+    def status(self):
+        return self.process.exitcode
+
+    def finish(self, expect=0):
+        self.process.join(240)
+        if self.status is None:
+            self.process.kill()
+        assert expect is None or self.status == expect, f"exit {self.status}:\n{self.text}"
+        assert "Traceback" not in self.text, self.text
+        return self
+
+
+class Warehouse:
+    def __init__(self, folder, work):
+        self.folder, self.work, self.lake, self.project = folder, work, folder / "lake", ROOT
+        self.env = {}
+        self._numbers = itertools.count()
+
+    def start(self, *argv, setup=None):
+        number = next(self._numbers)
+        logs = [self.folder / f"{number}.{name}" for name in ("out", "err")]
+        env = {
+            **os.environ,
+            "TIDEGATE_PROJECT": str(self.project),
+            "TIDEGATE_LAKE": str(self.lake),
+            "TIDEGATE_WORK": str(self.work),
+            "DBT_LOG_PATH": str(self.work / "logs"),
+            "DBT_USE_COLORS": "false",
+            **self.env,
+        }
+        cwd = self.project / "dbt_project" if argv[0] == "dbt" else self.folder
+        process = FORKS.Process(target=_child, args=([*map(str, argv)], env, cwd, logs, setup))
+        process.start()
+        return Command(process, logs)
+
+    def __call__(self, *arguments, expect=0, setup=None):
+        return self.start("tidegate", *arguments, setup=setup).finish(expect).text
+
+    def dbt(self, *arguments, expect=0):
+        return self.start("dbt", *arguments).finish(expect).text
+
+    def write(self, rows, name=None):
+        """Rows as a CSV file; bytes as they are."""
+        path = self.folder / (name or f"batch{next(self._numbers)}.csv")
+        if isinstance(rows, bytes):
+            path.write_bytes(rows)
+        else:
+            with path.open("w", newline="") as file:
+                writer = csv.DictWriter(file, list({key: 1 for row in rows for key in row}))
+                writer.writeheader()
+                writer.writerows(rows)
+        return path
+
+    def land(self, feed, rows, name=None, expect=0):
+        return self("land", feed, self.write(rows, name), expect=expect)
+
+    def query(self, sql, *options):
+        command = self.start("tidegate", "query", sql, "--format", "json", *options).finish()
+        return json.loads(command.logs[0].read_text(), parse_float=Decimal)
+
+    def rows(self, sql, *options):
+        return [tuple(row.values()) for row in self.query(sql, *options)]
+
+    def value(self, sql, *options):
+        [(value,)] = self.rows(sql, *options)
+        return value
+
+    def delta(self, table):
+        """A table as a plain Delta reader sees it."""
+        log = DeltaTable(self.lake / table.replace(".", "/"))
+        return log.to_pyarrow_dataset().to_table().to_pylist()
+
+    def release(self, domain):
+        return len(list(self.lake.glob(f"releases/{domain}/*.json")))
+
+    def files(self):
+        """Everything in the lake, to prove that a command left it alone."""
+        paths = (path for path in self.lake.rglob("*") if path.is_file())
+        return {path: (path.stat().st_size, path.stat().st_mtime_ns) for path in paths}
+
+    def failed_checks(self):
+        last_run = "run_at = (select max(run_at) from ops.checks)"
+        found = self.query(f"from ops.checks where status = 'failed' and {last_run}")
+        return {check["name"]: check for check in found}
+
+    def edit(self, path, old, new):
+        """Change a file, or with `old` of None write it, in a private copy of the project."""
+        if self.project == ROOT:
+            self.project = self.folder / "project"
+            for name in ("dbt_project", "gx"):
+                shutil.copytree(ROOT / name, self.project / name)
+            shutil.copy(ROOT / "tidegate.toml", self.project)
+        file = self.project / path
+        assert old is None or old in file.read_text()
+        file.write_text(new if old is None else file.read_text().replace(old, new))
