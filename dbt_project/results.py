@@ -20,11 +20,13 @@ def record_results(session: Session, build: Build, results: list[dict[str, Any]]
         if node_id not in plan.parents:
             continue
         node = session.manifest.nodes.get(node_id) or session.manifest.unit_tests[node_id]
-        # A pass on top of tables from other batches or other code proves nothing.
-        if status in ("success", "pass", "warn") and progress.passed >= {*plan.parents[node_id]}:
+        # A verdict on tables from other batches or other code proves nothing, either way.
+        counts = progress.passed.issuperset(plan.parents[node_id])
+        if counts and status in ("success", "pass", "warn"):
             progress.passed.add(node_id)
         if node.resource_type in ("test", "unit_test"):
-            progress.checks[node_id] = _test_check(session, node, result, owner)
+            if counts or status == "skipped":
+                progress.checks[node_id] = _test_check(session, node, result, owner)
         elif status == "error":
             is_contract = "enforced contract" in result["message"]
             broke |= not is_contract

@@ -91,7 +91,7 @@ def load_suites(folder: Path) -> dict[str, dict[str, Any]]:
                 raise KeyError("name")
         except (yaml.YAMLError, KeyError, TypeError) as error:
             raise TidegateError(
-                f"{path} must have `rows` and `expectations`, each with its own meta.name ({error})."
+                f"{path} needs `rows`, and `expectations` each with its own meta.name ({error})."
             ) from error
     return suites
 
@@ -125,5 +125,4 @@ def _validate(request: dict[str, Any]) -> dict[str, dict[str, Any]]:
     print(json.dumps(request, default=str), file=_worker.stdin, flush=True)
     if not (answer := _worker.stdout.readline()):
         raise TidegateError("Great Expectations stopped without a verdict. Nothing was released.")
-    verdicts = json.loads(answer)
-    return verdicts
+    return dict(json.loads(answer))

@@ -14,7 +14,7 @@ HEAD = """<head>
 <style>
 body { font: 15px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 64rem; padding: 0 1rem }
 table { border-collapse: collapse; margin: .5rem 0; width: 100% }
-th, td { border-bottom: 1px solid #ddd; padding: .4rem .6rem; text-align: left; vertical-align: top }
+th, td { border-bottom: 1px solid #ddd; padding: .4rem .6rem; text-align: left }
 h1, h3, h4, h5 { margin: .4rem 0 }
 .alert { background: #eef1f5; margin-top: 1.5rem; padding: .3rem .8rem }
 .badge { background: #e3e7ee; border-radius: 3px; margin: 0 2px; padding: 0 .3rem }

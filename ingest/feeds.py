@@ -71,7 +71,7 @@ def plain(name: str) -> str:
 
 
 def load_feeds(project: Project, domain: str | None = None) -> dict[str, Feed]:
-    feeds = {}
+    feeds: dict[str, Feed] = {}
     for path in sorted((project.dbt_dir / "models").rglob("*.y*ml")):
         content = path.read_bytes()
         if not re.search(rb"(?m)^sources:", content):

@@ -47,9 +47,12 @@ def generate(
         connection.execute(f"""
             set variable row_count = {recipe["rows"] if order.rows is None else order.rows};
             set variable periods = {order.periods};
-            set variable made_at = {engine.text(at.astimezone(UTC).replace(tzinfo=None))}::timestamp;
-            create macro pick(n, salt, choices) as
-                (hash(hash(n) // 3 + hash('{order.seed}' || getvariable('made_at') || salt) // 3) % choices)::bigint;
+            set variable made_at = {engine.text(at.astimezone(UTC))}::timestamp;
+            set variable seed = '{order.seed}' || getvariable('made_at');
+            -- One of `choices`, by row and purpose. Unlike random(), the same on any thread.
+            create macro pick(n, purpose, choices) as (
+                hash(hash(n) // 3 + hash(getvariable('seed') || purpose) // 3) % choices
+            )::bigint;
             {recipe.get("setup", "")}
         """)
         if recipe.get("uses_faker"):

@@ -49,7 +49,7 @@ def differences(
         except (duckdb.IOException, duckdb.InvalidInputException) as error:
             yield f"{name} cannot be read: {str(error).splitlines()[0]}"
         if lacking or extra:
-            yield f"{name}: the release lacks {lacking:,} rows of the rebuild and has {extra:,} others"
+            yield f"{name}: the release lacks {lacking:,} rows and has {extra:,} that it should not"
 
 
 def _groups(sizes: dict[str | None, int]) -> Iterator[set[str | None]]:

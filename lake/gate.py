@@ -36,8 +36,9 @@ def release(project: Project, build: Build, checkpoint: Callable[[Build], list[C
         return Outcome(
             "incomplete",
             [
-                f"{domain}: nothing released. {len(missing)} of its {len(progress.required)} models "
-                f"and tests have not passed for these batches and this code, among them {names}."
+                f"{domain}: nothing released. {len(missing)} of its {len(progress.required)} "
+                "models and tests have not passed for these batches and this code, "
+                f"among them {names}."
             ],
         )
     if is_up_to_date(build.base, pin.inputs, pin.decisions) and not _repairs(project, build):

@@ -76,7 +76,7 @@ def open_releases(
     sql: str,
 ) -> duckdb.DuckDBPyConnection:
     """A connection with the views that `sql` may need. `feeds` gives each feed's domain."""
-    views = {}
+    views: dict[str, str] = {}
     for source in shown.values():
         if isinstance(source, Build):
             views |= {name: source.select(name) for name in source.progress.tables}

@@ -28,7 +28,8 @@ def land_files(project: Project, feed: Feed, files: list[Path], again: bool, for
 def land_synthetic(
     project: Project, domain: str, order: Order, force: bool = False, again: bool = False
 ) -> list[Landing]:
-    feeds, landings = load_feeds(project, domain), []
+    feeds = load_feeds(project, domain)
+    landings: list[Landing] = []
     for feed in [] if force else feeds.values():
         refuse_mixing(project, feed, synthetic=True)
     with project.scratch() as folder, working(f"Generating {domain}"):

@@ -65,7 +65,7 @@ def _contents(shown: dict[str, Release | Build | None], view: View, error: Excep
     for domain, source in shown.items():
         if isinstance(source, Build):
             lines.append(
-                f"The held run of {domain} got as far as: {', '.join(sorted(source.progress.tables))}"
+                f"The held run of {domain} built: {', '.join(sorted(source.progress.tables))}"
             )
         elif source:
             lines.append(

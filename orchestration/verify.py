@@ -29,9 +29,7 @@ def verify(project: Project, domain: str) -> bool:
         print(f"{domain}: does not verify.", *(f"  {line}" for line in problems), sep="\n")
     elif release:
         rows = sum(release.row_counts.values())
-        print(
-            f"{domain}: release {release.number} equals a rebuild from bronze, in all {rows:,} rows."
-        )
+        print(f"{domain}: release {release.number} equals a rebuild from bronze ({rows:,} rows).")
     else:
         print(f"{domain}: bronze is whole. There is no release to compare.")
     return not problems

@@ -77,8 +77,8 @@ def test_every_other_real_file_loads_whole_or_is_refused_for_its_columns(empty, 
     assert empty.value(unknown) == 21
     # Our instants, read on the airport's clock, against the clock times that BTS reports.
     [(checked, agreeing)] = empty.rows("""
-        select count(*), count_if(
-            strftime(timezone('America/Chicago', arrived_at), '%H%M') = replace(arrival_hhmm, '2400', '0000'))
+        select count(*), count_if(strftime(timezone('America/Chicago', arrived_at), '%H%M')
+            = replace(arrival_hhmm, '2400', '0000'))
         from silver.flights where dest in ('ORD', 'DFW') and arrived_at is not null""")
     assert checked > 5_000
     assert agreeing >= 0.999 * checked

@@ -59,8 +59,8 @@ def test_gold_follows_a_renamed_product_and_a_new_customer_and_history_keeps_bot
         "Globe",
     }
     assert tg.value(segment) == "Budget"
-    history = "select product_name, is_current from silver.products_history order by product_id, valid_from"
-    assert tg.rows(history) == [("Lamp", True), ("Atlas", False), ("Globe", True)]
+    history = "select product_name, is_current from silver.products_history order by valid_to, 1"
+    assert tg.rows(history) == [("Atlas", False), ("Globe", True), ("Lamp", True)]
     tg("verify", "sales")
 
 

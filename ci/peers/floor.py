@@ -33,8 +33,9 @@ def main(kind: str, output: str, files: list[str]) -> None:
     else:
         columns, source = FLIGHTS, f"read_csv({files}, all_varchar = true)"
     typed = ", ".join(f"try_cast({name} as {kind}) as {name}" for name, kind in columns.items())
-    duckdb.execute("set timezone = 'UTC'; set enable_progress_bar = false")
-    write_deltalake(output, duckdb.sql(f"select {typed} from {source}").to_arrow_reader())
+    connection = duckdb.connect()
+    connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+    write_deltalake(output, connection.sql(f"select {typed} from {source}").to_arrow_reader())
 
 
 if __name__ == "__main__":

@@ -1,0 +1,32 @@
+"""The benchmark runs and its results agree with its peers'. No time is asserted."""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.harness import ROOT
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (importlib.util.find_spec("pyspark") and shutil.which("java")),
+        reason="needs Java and the bench extra",
+    ),
+]
+
+
+def test_every_benchmark_gives_its_rows():
+    command = [sys.executable, "-m", "ci.bench", "--scale", "0.002"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("\n| ") == 2 + 11
+
+
+def test_results_that_differ_stop_it():
+    from ci.timing import must_agree
+
+    with pytest.raises(SystemExit, match="results differ"):
+        must_agree("rows", [(1,)], [(2,)])
