@@ -5,6 +5,10 @@ with ledger as (
 
 carriers as (
     select coalesce(sum(scheduled_flights), 0) as flights from {{ ref('fct_monthly_otp') }}
+),
+
+differences as (
+    {{ disagreement('ledger', 'carriers', 'fct_monthly_otp') }}
 )
 
-{{ disagreement('ledger', 'carriers', 'fct_monthly_otp') }}
+select * from differences

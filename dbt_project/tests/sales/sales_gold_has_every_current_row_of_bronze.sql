@@ -14,8 +14,12 @@ daily_revenue as (
 
 lifetime_spend as (
     select coalesce(sum(total_spend), 0) as revenue from {{ ref('customer_value') }}
+),
+
+differences as (
+    {{ disagreement('ledger', 'summary', 'daily_sales_summary') }}
+    union all by name
+    {{ disagreement('daily_revenue', 'lifetime_spend', 'customer_value') }}
 )
 
-{{ disagreement('ledger', 'summary', 'daily_sales_summary') }}
-union all by name
-{{ disagreement('daily_revenue', 'lifetime_spend', 'customer_value') }}
+select * from differences

@@ -55,10 +55,14 @@ by_customer as (
         sum(total_spend) as revenue
     from {{ changed_periods(ref('customer_segments'), 'data_date', days, 'data_date') }}
     group by data_date
+),
+
+differences as (
+    {{ disagreement('silver', 'summary', 'daily_sales_summary') }}
+    union all by name
+    {{ disagreement('days_with_revenue', 'by_product', 'product_performance') }}
+    union all by name
+    {{ disagreement('days_with_revenue', 'by_customer', 'customer_segments') }}
 )
 
-{{ disagreement('silver', 'summary', 'daily_sales_summary') }}
-union all by name
-{{ disagreement('days_with_revenue', 'by_product', 'product_performance') }}
-union all by name
-{{ disagreement('days_with_revenue', 'by_customer', 'customer_segments') }}
+select * from differences

@@ -33,16 +33,24 @@ repeated_keys as (
     having count(*) > 1
 ),
 
+batch_months as (
+    select distinct
+        month_start,
+        batch_number
+    from {{ ref('stg_flights__flights') }}
+    union all
+    select distinct
+        month_start,
+        batch_number
+    from earlier
+),
+
 -- Most downloads are the first of their month, and have nothing to replace.
 later_downloads as (
     select downloads.*
     from downloads
-    semi join (
-        select distinct month_start, batch_number from {{ ref('stg_flights__flights') }}
-        union all
-        select distinct month_start, batch_number from earlier
-    ) as batches
-        on downloads.month_start = batches.month_start and downloads.batch_number > batches.batch_number
+    semi join batch_months
+        on downloads.month_start = batch_months.month_start and downloads.batch_number > batch_months.batch_number
 ),
 
 rivals as (

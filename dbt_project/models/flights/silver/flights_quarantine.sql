@@ -24,7 +24,7 @@ unfinished as (
 
 select
     staged.reasons,
-    unnest(staged.arrived)
+    unnest(staged.arrived) -- noqa: AL03
 from {{ ref('stg_flights__flights') }} as staged
 inner join unfinished on staged.batch_number = unfinished.batch_number
 -- The second half is never true. It keeps DuckDB from judging every row ahead of the join.
