@@ -20,6 +20,7 @@ CALLS = {
     "begin": hooks.begin,
     "end": hooks.end,
     "last_landing": hooks.last_landing,
+    "is_building": staging.is_building,
     "is_merging": staging.is_merging,
     "select": staging.select,
     "open_table": staging.open_table,

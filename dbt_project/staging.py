@@ -14,6 +14,11 @@ SMALL_FILE_ROWS = 50_000
 PARTITION_TYPES = {"DATE", "SMALLINT", "INTEGER", "BIGINT"}
 
 
+def is_building(session: Session, node: str) -> bool:
+    """False under `dbt compile` and the like, when the node's parents may not exist."""
+    return node.startswith("model.") and session.domain_of(node) in session.builds
+
+
 def is_merging(session: Session, node: str) -> bool:
     """Whether the node can work on what is new, and leave the rest as it was released."""
     build = session.builds.get(session.domain_of(node) or "")

@@ -25,7 +25,11 @@
 
 {# The local clock time that HHMM names on a day. 2400 is the midnight at its end. #}
 {% macro clock_time(day, hhmm) -%}
-    (cast({{ day }} as timestamp) + to_minutes(try_cast(left({{ hhmm }}, 2) as integer) * 60 + try_cast(right({{ hhmm }}, 2) as integer)))
+    (cast({{ day }} as timestamp) + to_minutes({{ hhmm }} // 100 * 60 + {{ hhmm }} % 100))
+{%- endmacro %}
+
+{% macro four_digits(hhmm) -%}
+    substring(cast(10000 + {{ hhmm }} as varchar), 2)
 {%- endmacro %}
 
 {# Whether an instant is over a day after its batch landed: a clock or a typist is wrong. #}

@@ -1,7 +1,7 @@
 {#
     Text to a type, or null. DuckDB's own casts are too willing: '1.5' becomes 2, '0x1F' 31 and
     'epoch' a date. So a pattern decides what is of the type, and the cast only converts.
-    They use no `case`, which lets DuckDB evaluate them once for each distinct value.
+    The usual spelling takes one pattern and no `case`, which DuckDB tries once per distinct value.
 #}
 
 {% macro as_text(column) -%}
@@ -37,15 +37,15 @@
 
 {# Year first, or month first as in the United States: 3/1/2021 12:00:00 AM. #}
 {% macro as_us_date(column) -%}
-    {{ as_date("regexp_replace(" ~ column ~ ", '^\\s*(\\d\\d?)/(\\d\\d?)/(\\d{4})(?: [\\d:]+(?: ?[AaPp][Mm])?)?\\s*$', '\\3-\\1-\\2')") }}
+    coalesce(
+        {{ as_date(column) }},
+        {{ as_date("regexp_replace(" ~ column ~ ", '^\\s*(\\d\\d?)/(\\d\\d?)/(\\d{4})(?: [\\d:]+(?: ?[AaPp][Mm])?)?\\s*$', '\\3-\\1-\\2')") }}
+    )
 {%- endmacro %}
 
-{# A time of day as four digits, with the leading zeros that a spreadsheet drops put back. #}
+{# A time of day from 0000 to 2400, as a number. A spreadsheet drops the leading zeros. #}
 {% macro as_hhmm(column) -%}
-    nullif(regexp_extract(
-        regexp_replace({{ column }}, '^\s*(\d{1,4})(?:\.0*)?\s*$|^\s*(\d\d?):(\d\d)\s*$', '#000\1\2\3'),
-        '^#0{0,3}((?:[01]\d|2[0-3])[0-5]\d|2400)$', 1
-    ), '')
+    try_cast({{ matching(column, '(?:\\d|(?:[01]?\\d|2[0-3])?[0-5]\\d|2400)(?:\\.0*)?') }} as integer)
 {%- endmacro %}
 
 {# ISO 8601. A timestamp with no offset is in the business time zone. #}

@@ -51,6 +51,15 @@
     {{ return('(' ~ files ~ ')' if files else relation) }}
 {% endmacro %}
 
+{# `column in (query)`. A build asks the query first, so that an empty answer reads nothing. #}
+{% macro is_among(column, query) -%}
+    {%- if execute and lake('is_building', node=model.unique_id) and not fetch(query ~ ' limit 1') -%}
+        false
+    {%- else -%}
+        {{ column }} in ({{ query }})
+    {%- endif -%}
+{%- endmacro %}
+
 {% macro table_name(relation) %}
     {{ return(relation.schema ~ '.' ~ relation.identifier) }}
 {% endmacro %}

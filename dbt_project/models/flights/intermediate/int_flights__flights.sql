@@ -43,7 +43,7 @@ select
     flight_number,
     origin,
     dest,
-    crs_dep_time as scheduled_departure_hhmm,
+    {{ four_digits('crs_dep_time') }} as scheduled_departure_hhmm,
     tail_number,
     case
         when cancelled then 'cancelled'
@@ -61,9 +61,9 @@ select
         when 'D' then 'security'
         else cancellation_code
     end as cancellation_reason,
-    dep_time as departure_hhmm,
-    crs_arr_time as scheduled_arrival_hhmm,
-    arr_time as arrival_hhmm,
+    {{ four_digits('dep_time') }} as departure_hhmm,
+    {{ four_digits('crs_arr_time') }} as scheduled_arrival_hhmm,
+    {{ four_digits('arr_time') }} as arrival_hhmm,
     scheduled_departure_at,
     -- Schedule plus delay, because an actual HHMM does not say on which day it fell.
     {{ add_minutes('scheduled_departure_at', 'dep_delay') }} as departed_at,

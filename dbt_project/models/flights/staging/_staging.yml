@@ -19,14 +19,14 @@ unit_tests:
           1/3/2021,3,AA,5,OKC,DEN,0605,0,
     expect:
       rows:
-        - {flight_date: 2021-03-01, crs_dep_time: "0605", cancelled: false, reasons: null}
-        - {flight_date: 2021-03-01, crs_dep_time: "0005", cancelled: true, reasons: null}
-        - {flight_date: 2021-03-01, crs_dep_time: "2400", cancelled: null, reasons: null}
+        - {flight_date: 2021-03-01, crs_dep_time: 605, cancelled: false, reasons: null}
+        - {flight_date: 2021-03-01, crs_dep_time: 5, cancelled: true, reasons: null}
+        - {flight_date: 2021-03-01, crs_dep_time: 2400, cancelled: null, reasons: null}
         - flight_date: 2021-03-01
           crs_dep_time: null
           cancelled: null
           reasons: "[missing_carrier_code, invalid_crs_dep_time, invalid_cancelled, invalid_arr_delay]"
-        - {flight_date: 2021-01-03, crs_dep_time: "0605", cancelled: false, reasons: "[date_outside_its_month]"}
+        - {flight_date: 2021-01-03, crs_dep_time: 605, cancelled: false, reasons: "[date_outside_its_month]"}
 
   - name: only_the_names_that_bts_gives_mark_a_whole_month
     model: stg_flights__monthly_downloads
