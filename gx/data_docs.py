@@ -15,7 +15,8 @@ HEAD = """<head>
 body { font: 15px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 64rem; padding: 0 1rem }
 table { border-collapse: collapse; margin: .5rem 0; width: 100% }
 th, td { border-bottom: 1px solid #ddd; padding: .4rem .6rem; text-align: left }
-h1, h3, h4, h5 { margin: .4rem 0 }
+h1, h3 { margin: .4rem 0 }
+h4, h5, h6 { font-size: 1.05rem; margin: .6rem 0 .3rem }
 .alert { background: #eef1f5; margin-top: 1.5rem; padding: .3rem .8rem }
 .badge { background: #e3e7ee; border-radius: 3px; margin: 0 2px; padding: 0 .3rem }
 .fa-check-circle::before { color: #17702e; content: "passed"; font-style: normal }
@@ -23,6 +24,15 @@ h1, h3, h4, h5 { margin: .4rem 0 }
 .fa-exclamation-triangle::before { color: #b3261e; content: "raised"; font-style: normal }
 nav, footer, .col-lg-2, .modal, [data-toggle=collapse] { display: none }
 </style>"""
+
+
+def escaped(value: Any) -> Any:
+    """Data Docs put unexpected values into their pages as they are, markup and all."""
+    if isinstance(value, dict):
+        return {key: escaped(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [escaped(item) for item in value]
+    return html.escape(value) if isinstance(value, str) else value
 
 
 def make_self_contained(site: Path, domain: str, verdicts: dict[str, dict[str, Any]]) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gx.data_docs import make_self_contained
+from gx.data_docs import escaped, make_self_contained
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
@@ -65,10 +65,12 @@ def validate(request: dict[str, Any]) -> tuple[Verdicts, Callable[[], None]]:
     checkpoint = ge.Checkpoint(
         name=request["domain"], validation_definitions=definitions, result_format="SUMMARY"
     )
-    for outcome in context.checkpoints.add(checkpoint).run().run_results.values():
+    for key, outcome in context.checkpoints.add(checkpoint).run().run_results.items():
         for result in outcome.results:
             name = f"{outcome.suite_name}.{result.expectation_config.meta['name']}"
             verdicts[name] = _verdict(result, frames[outcome.suite_name])
+            result.result = escaped(result.result)
+        context.validation_results_store.set(key, outcome)
 
     def build_docs() -> None:
         context.build_data_docs()

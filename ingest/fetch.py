@@ -69,7 +69,9 @@ def fetch(
             edition = _download(
                 project, feed, http, f"{base_url.rstrip('/')}/{file.name}", file, progress
             )
-            if edition is None:
+            if edition is None and month in have:
+                yield Fetched(month, note="already landed, and no longer offered")
+            elif edition is None:
                 missing.append(month)
             elif missing:
                 break

@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -24,7 +25,8 @@ def configuration(project: Project) -> dict[str, Any]:
         ).fetchall()
     threads = engine.threads or cores
     megabytes = min(max(threads, 2) * MEMORY_PER_THREAD_MB, four_fifths * 5 // 8 >> 20)
-    (project.work / "scratch").mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # someone who only reads needs no working folder until a query spills
+        (project.work / "scratch").mkdir(parents=True, exist_ok=True)
     return {
         "threads": threads,
         "memory_limit": engine.memory or f"{megabytes}MiB",

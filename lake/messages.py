@@ -1,9 +1,12 @@
 """What holds a domain and what clears it, worded once for runs and for `status`."""
 
+import textwrap
+
 from lake.decisions import Decision
 from lake.releases import Check
 
 MOST_BATCHES = 5
+LONGEST_MESSAGE = 400  # ops.checks has all of it
 
 
 def describe_checks(checks: list[Check]) -> list[str]:
@@ -13,9 +16,8 @@ def describe_checks(checks: list[Check]) -> list[str]:
         shown = check.batches[:MOST_BATCHES]
         more = f" and {len(check.batches) - len(shown)} more" if shown != check.batches else ""
         where = f" on {', '.join(shown)}{more}" if shown else ""
-        lines.append(
-            f"  {check.level}: {check.name}{where} (owner: {check.owner}): {check.message}"
-        )
+        message = textwrap.shorten(check.message, LONGEST_MESSAGE, placeholder=" ...")
+        lines.append(f"  {check.level}: {check.name}{where} (owner: {check.owner}): {message}")
         if check.holds:
             lines += _remedies(check, shown)
     return lines

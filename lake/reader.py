@@ -1,6 +1,8 @@
 """Opens releases for SQL. It reads records and Parquet only, so no run can block it."""
 
 import re
+import tempfile
+from pathlib import Path
 from collections.abc import Iterator
 from typing import Any
 
@@ -97,10 +99,10 @@ def open_releases(
     }
     connection.execute("create schema if not exists ops")
     for name in OPS.keys() if lists_tables else OPS.keys() & words:
-        with project.scratch() as folder:
-            lines = msgspec.json.Encoder().encode_lines(records[name])
-            (folder / "rows.jsonl").write_bytes(lines)
-            file = engine.path_literal(str(folder / "rows.jsonl"))
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "rows.jsonl"
+            path.write_bytes(msgspec.json.Encoder().encode_lines(records[name]))
+            file = engine.path_literal(str(path))
             query = f"from read_json({file}, columns = {OPS[name]}, hive_partitioning = false)"
             if name == "batches":
                 ledgers = [views.get(f"ops.{domain}_batches") for domain in shown]

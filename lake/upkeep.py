@@ -92,20 +92,20 @@ def sweep(project: Project, feeds: list[str]) -> int:
         for key, written_at in lake.walk(folder)
         if written_at < cutoff
     ]
-    unwanted = [str(key) for key in old if key.name.startswith(PARTIAL)]
+    removed = _delete(lake, [str(key) for key in old if key.name.startswith(PARTIAL)])
     for feed in feeds:
         # Reading every manifest also proves that none is missing: no original is lost with it.
         last = bronze.manifests(lake, feed).last_number()
         landed = {batch.sha256 for batch in bronze.batches(lake, feed, 0, last)}
-        orphans = [
-            k for k in old if k.match(f"bronze/{feed}/files/*/*") and k.parent.name not in landed
-        ]
-        claimed = {key.parent for key in orphans if key.name == f"batch-{last + 1:010d}"}
-        unwanted += [str(key) for key in orphans if key.parent not in claimed]
+        folders = {key.parent for key in old if key.match(f"bronze/{feed}/files/*/*")}
+        for orphan in (folder for folder in folders if folder.name not in landed):
+            files = dict(lake.walk(str(orphan)))  # afresh: the file may be landing again just now
+            if all(written_at < cutoff for written_at in files.values()):
+                removed += _delete(lake, list(files))
     scratch = [path for path in project.work.glob("scratch/*") if path.stat().st_mtime < cutoff]
     for path in scratch:
         shutil.rmtree(path, ignore_errors=True)
-    return _delete(lake, unwanted) + len(scratch)
+    return removed + len(scratch)
 
 
 def _delete(lake: Storage, keys: list[str]) -> int:

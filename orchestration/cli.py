@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that the quick ones stay quick."""
 
+import io
 import sys
 from datetime import UTC, date, datetime
 from enum import StrEnum
@@ -229,7 +230,7 @@ def resume(domain: Domain, reason: Reason = "") -> None:
 
 @app.command()
 def verify(domain: AnyDomain = None) -> None:
-    """Rebuild from bronze elsewhere and compare with the release, row by row."""
+    """Rebuild from bronze and compare with the release."""
     from orchestration.verify import verify
 
     project = find_project()
@@ -260,6 +261,8 @@ def docs(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # data comes out the same in any locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="tidegate")
     except TidegateError as error:

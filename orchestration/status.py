@@ -40,7 +40,7 @@ def describe(project: Project, domain: str) -> list[str]:
 
     if decided.rollback:
         return lines + describe_rollback(domain, decided.rollback)
-    if held and held.base == (release.number if release else 0):
+    if held and is_behind and held.base == (release.number if release else 0):
         # A batch that has been dealt with holds nothing any more.
         open_checks = [
             check

@@ -1,7 +1,7 @@
 import csv
 import shutil
 
-from tests.samples import PRODUCTS, REVENUE, sale
+from tests.samples import CUSTOMERS, PRODUCTS, REVENUE, sale
 
 
 def test_real_files_are_refused_beside_the_demo_until_the_named_command_clears_it(empty):
@@ -24,7 +24,11 @@ def test_awkward_names_and_values_stay_text(tg):
     name = '=HYPERLINK("x") {{ 1 / 0 }} \'); drop table sales; --'
     tg.land("products", [{**PRODUCTS[0], "product_name": name}], "it's {{ a }} [b].csv")
     tg.land("sales", [{**sale("T1", quantity=2), "{{ odd' }}": 1}])
+    tg.land("customers", [{**CUSTOMERS[0], "customer_segment": "<b>$x ${y} {{ z }}"}])
     assert "{{ odd' }}" in tg("run")
+    [page] = tg.work.glob("prod/builds/sales/data_docs/validations/customers/*/*/*.html")
+    assert "&lt;b&gt;$x" in page.read_text()
+    assert "<b>$" not in page.read_text()
     sql = "select product_name, -revenue from gold.product_performance where product_id = 'P1'"
     assert tg.rows(sql) == [(name, -20)]
     assert list(csv.reader(tg("query", sql, "--format", "csv").splitlines()))[1] == [

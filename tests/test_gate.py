@@ -183,3 +183,25 @@ def test_each_batch_is_profiled(tg):
     where = "from ops.sales_profile where batch_id = 'sales-000001' and column_name"
     assert tg.rows(f"{profile} {where} = 'quantity'") == [(2, 1, 2, "1", 1.5, "2")]
     assert tg.rows(f"{profile} {where} = 'updated_at'") == [(2, 0, 0, None, None, None)]
+
+
+def test_status_forgets_a_hold_once_the_code_behind_it_is_reverted(tg):
+    tg.edit(f"{GOLD}/fct_order_item.sql", "    store_id,", "    1 as store_id,")
+    tg("run", "sales", expect=1)
+    assert "keeps_its_contract" in tg("status")
+    tg.edit(f"{GOLD}/fct_order_item.sql", "    1 as store_id,", "    store_id,")
+    assert "held" not in tg("status")
+
+
+def test_the_manuals_example_of_a_mart_merges_to_what_a_rebuild_gives(tg):
+    manual = (tg.project / "docs/development.md").read_text()
+    tg.edit(f"{GOLD}/store_days.sql", None, manual.split("```sql")[1].split("```")[0])
+    types = {"partition_date": "date", "store_id": "varchar", "net_revenue": "decimal(38, 4)"}
+    columns = [{"name": name, "data_type": kind} for name, kind in types.items()]
+    tg.edit(f"{GOLD}/store_days.yml", None, f"models: [{{name: store_days, columns: {columns}}}]")
+    tg("run", "sales")
+    tg.land("sales", [sale("T1", day="2026-03-02", store_id="S2")])
+    tg("run", "sales")
+    stores = "select partition_date, store_id, net_revenue from gold.store_days order by 2"
+    assert tg.rows(stores) == [("2026-03-02", "S1", 20), ("2026-03-02", "S2", 10)]
+    tg("verify", "sales")

@@ -2,7 +2,7 @@
 rows: |
   select outcome, cancellation_reason, tail_number, distance_miles, taxi_out_minutes, arr_delay_minutes,
       nullif(
-          carrier_delay_minutes + weather_delay_minutes + nas_delay_minutes
+          carrier_delay_minutes::bigint + weather_delay_minutes + nas_delay_minutes
           + security_delay_minutes + late_aircraft_delay_minutes, 0
       ) - arr_delay_minutes as unexplained_minutes,
       epoch_ms(arrived_at) - epoch_ms(departed_at) as gate_to_gate_ms

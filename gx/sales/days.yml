@@ -2,8 +2,7 @@
 rows: |
   select partition_date, total_transactions, unique_customers, completion_rate, gross_amount,
       total_revenue, net_revenue + refunded_amount as net_plus_refunds,
-      completed_transactions + cancelled_transactions as closed_transactions,
-      row_number() over (order by partition_date desc) as recency
+      completed_transactions + cancelled_transactions as closed_transactions
   from gold.daily_sales_summary
   order by partition_date desc
   limit 400

@@ -21,9 +21,18 @@
     try_cast({{ matching(column, '[+-]?\\d{1,9}(?:\\.0*)?') }} as integer)
 {%- endmacro %}
 
-{# Up to four decimals. More are only taken for the noise of a float, as in 59.970000000000006. #}
+{#
+    Up to four decimals. More are only taken for the noise of a float, as in 59.970000000000006.
+    1,234.50 and 1.234,50 and 12,5 can each be read one way only. 1,234 cannot, and is not read.
+#}
 {% macro as_money(column) -%}
-    try_cast({{ matching(column, '[+-]?\\d{0,12}(?:\\.\\d{0,4}(?:0*|0{5}\\d*|9{5}\\d*))?') }} as decimal(18, 4))
+    coalesce(
+        try_cast({{ matching(column, '[+-]?\\d{0,12}(?:\\.\\d{0,4}(?:0*|0{5}\\d*|9{5}\\d*))?') }} as decimal(18, 4)),
+        try_cast(replace({{ matching(column, '[+-]?\\d{1,3}(?:,\\d{3}){1,3}\\.\\d{1,4}') }}, ',', '') as decimal(18, 4)),
+        try_cast(translate(
+            {{ matching(column, '[+-]?(?:\\d{1,3}(?:\\.\\d{3}){1,3},\\d{1,4}|\\d{1,12},(?:\\d\\d?|\\d{4}))') }}, ',.', '.'
+        ) as decimal(18, 4))
+    )
 {%- endmacro %}
 
 {% macro as_flag(column) -%}

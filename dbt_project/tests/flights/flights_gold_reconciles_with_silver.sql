@@ -5,10 +5,9 @@ with silver as (
     select
         month_start,
         count(*) as flights,
-        sum(
-            coalesce(carrier_delay_minutes, 0) + coalesce(weather_delay_minutes, 0) + coalesce(nas_delay_minutes, 0)
-            + coalesce(security_delay_minutes, 0) + coalesce(late_aircraft_delay_minutes, 0)
-        ) as minutes
+        coalesce(sum(carrier_delay_minutes), 0) + coalesce(sum(weather_delay_minutes), 0)
+        + coalesce(sum(nas_delay_minutes), 0) + coalesce(sum(security_delay_minutes), 0)
+        + coalesce(sum(late_aircraft_delay_minutes), 0) as minutes
     from {{ changed_periods(ref('flights'), 'month_start', months) }}
     group by month_start
 ),

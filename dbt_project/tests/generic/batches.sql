@@ -51,9 +51,14 @@
     drift as (
         select
             batch_id,
-            list_filter(column_names, lambda name: not list_contains(names_before, name)) as new_columns,
-            list_filter(names_before, lambda name: not list_contains(column_names, name)) as vanished_columns
+            list_filter(column_names, lambda name: not list_contains(
+                list_transform(names_before, lambda other: lower(other)), lower(name)
+            )) as new_columns,
+            list_filter(names_before, lambda name: not list_contains(
+                list_transform(column_names, lambda other: lower(other)), lower(name)
+            )) as vanished_columns
         from compared semi join {{ batches_on_trial() }} using (batch_id)
+        where names_before is not null
     )
 
     select

@@ -20,6 +20,8 @@ unit_tests:
           transaction_id,landed_at,customer_id,product_id,quantity,unit_price,total_amount,transaction_timestamp,payment_method,store_id,status,updated_at
           clean,2026-01-01,C1,P1,2.0,5.00,10.01,2026-01-02T00:00:00Z, Cash ,S1,COMPLETED,
           float_noise,2026-01-01,C1,P1,3,19.99,59.970000000000006,2026-01-01,cash,S1,pending,
+          separators,2026-01-01,C1,P1,1,"1,234.50","1.234,50",2026-01-01,cash,S1,pending,
+          ambiguous,2026-01-01,C1,P1,100,"12,34","1,234",2026-01-01,cash,S1,pending,
           missing,2026-01-01, ,P1,2,5,10,2026-01-01,cash,S1,pending,
           not_typed,2026-01-01,C1,P1,1.5,0x1F,nan,epoch,cash,S1,pending,01/02/03
           nothing_sold,2026-01-01,C1,P1,0,5,0,2026-01-01,cash,S1,pending,
@@ -31,6 +33,8 @@ unit_tests:
       rows:
         - {transaction_id: clean, reasons: null}
         - {transaction_id: float_noise, reasons: null}
+        - {transaction_id: separators, reasons: null}
+        - {transaction_id: ambiguous, reasons: "[invalid_total_amount]"}
         - {transaction_id: missing, reasons: "[missing_customer_id]"}
         - transaction_id: not_typed
           reasons: "[invalid_quantity, invalid_unit_price, invalid_total_amount, invalid_transaction_timestamp, invalid_updated_at]"
