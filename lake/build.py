@@ -21,7 +21,7 @@ Part = Literal["all", "touched", "added", "removed", "released"]
 
 @dataclass
 class Progress:
-    id: str
+    id: str  # also marked in the workbench, to show that it is still this build's
     pin: Pin
     required: list[str]  # the dbt nodes that must pass
     passed: set[str] = field(default_factory=set)

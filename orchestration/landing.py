@@ -49,12 +49,7 @@ def fetch_months(project: Project, feed: Feed, first: date | None, last: date | 
 
 
 def describe(landing: Landing) -> str:
-    batch, name = (
-        landing.batch,
-        ascii(landing.file.name)[1:-1]
-        if not landing.file.name.isprintable()
-        else landing.file.name,
-    )
+    batch, name = landing.batch, landing.file.name
     if landing.is_new:
         return f"{batch.id}: landed {batch.rows:,} rows from {name}"
     if landing.is_withdrawn:

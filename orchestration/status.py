@@ -56,11 +56,6 @@ def describe(project: Project, domain: str) -> list[str]:
 
 def _ago(moment: datetime) -> str:
     minutes = max(0, int((datetime.now(UTC) - moment).total_seconds() // 60))
-    amount = (
-        f"{minutes} min"
-        if minutes < 120
-        else f"{minutes // 60} h"
-        if minutes < 2880
-        else f"{minutes // 1440} days"
-    )
-    return f"{amount} ago"
+    if minutes < 120:
+        return f"{minutes} min ago"
+    return f"{minutes // 60} h ago" if minutes < 48 * 60 else f"{minutes // 1440} days ago"

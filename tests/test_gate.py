@@ -108,6 +108,12 @@ FAULTS = {
         ">= 500",
         "tiers_start_above_their_threshold_and_strangers_are_unknown",
     ),
+    "day forgotten by a merge": (
+        "dbt_project/models/sales/intermediate/int_sales__changed_days.sql",
+        "select partition_date from rival_sales",
+        "select partition_date from rival_sales where false",
+        "sales_gold_has_every_current_row_of_bronze",
+    ),
     "merge turned into an append": (
         "dbt_project/macros/lake/published.sql",
         "'dropped': (stale + small + new) | map(attribute='path') | list",
@@ -121,7 +127,7 @@ FAULTS = {
 def test_what_is_certainly_wrong_is_held_even_for_an_accepted_batch(tg, fault):
     path, old, new, check = FAULTS[fault]
     tg.edit(path, old, new)
-    if "append" in fault:  # shows only when merging into a release of the same code
+    if "merge" in fault:  # shows only when merging into a release of the same code
         tg("run", "sales")
     tg.land("sales", [sale("T1", day="2026-03-09"), sale("T3")])
     tg("accept", "sales-000002", "--reason", "in a hurry")
@@ -205,3 +211,17 @@ def test_the_manuals_example_of_a_mart_merges_to_what_a_rebuild_gives(tg):
     stores = "select partition_date, store_id, net_revenue from gold.store_days order by 2"
     assert tg.rows(stores) == [("2026-03-02", "S1", 20), ("2026-03-02", "S2", 10)]
     tg("verify", "sales")
+
+
+def test_a_full_refresh_can_span_two_dbt_calls_but_no_build_spans_two_lakes(empty):
+    prod = ("--target", "prod", "-s", "group:flights")
+    empty.land("flights", [flight(1)])
+    empty.dbt("run", *prod)
+    empty.lake = empty.folder / "another lake"
+    empty.land("flights", [flight(1), flight(2)])
+    empty.dbt("build", *prod)
+    assert empty.value(FLIGHTS) == 2
+    empty.land("flights", [flight(3)])
+    empty.dbt("build", *prod, "--full-refresh", "--exclude-resource-type", "test")
+    assert "release 2" in empty.dbt("test", *prod)
+    assert empty.value(FLIGHTS) == 3

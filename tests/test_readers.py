@@ -96,6 +96,7 @@ REFUSED = {
     "other encoding": (CLEAN.encode("cp1252"), "encoding: windows-1252"),
     "two files in a zip": (zipped(a_csv=CLEAN, b_csv=CLEAN), "holds 2"),
     "endless line": (CLEAN + "x" * (6 << 20), "line of over 1 MiB"),
+    "long line": (CLEAN + f"3,{'x' * (1 << 20)},4\n" + CLEAN, "line of over 1 MiB"),
     "zip bomb": (zipped(a_csv=CLEAN + (f"1,{'a' * 999},3\n" * 70_000)), "200 times"),
 }
 

@@ -38,16 +38,22 @@ def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
     """The same text, cut only after line breaks. The file's last line may lack one."""
     rest = b""
     for block in blocks:
-        end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
-        if end:
+        start = -len(rest)
+        while len(block) - start > LONGEST_LINE:
+            if not (start := _last_break(block, max(start, 0), start + LONGEST_LINE + 1)):
+                raise Unreadable(f"it has a line of over {LONGEST_LINE >> 20} MiB.")
+        if end := _last_break(block, 0, len(block)):
             yield b"".join([rest, memoryview(block)[:end]])
             rest = block[end:]
         else:
             rest += block
-        if len(rest) > LONGEST_LINE:
-            raise Unreadable(f"it has a line of over {LONGEST_LINE >> 20} MiB.")
     if rest:
         yield rest
+
+
+def _last_break(block: bytes, start: int, stop: int) -> int:
+    """The place after it, or 0. A carriage return at the very end may be half of a CRLF."""
+    return block.rfind(b"\n", start, stop) + 1 or block.rfind(b"\r", start, stop - 1) + 1
 
 
 def _unpacked(file: Path) -> Iterator[bytes]:
