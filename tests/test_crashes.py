@@ -98,6 +98,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
+@pytest.mark.slow
 def test_a_really_full_disk_gives_a_plain_error_and_loses_nothing(tg, small_disk):
     tg.lake, tg.work = shutil.copytree(tg.lake, small_disk / "lake"), small_disk / "work"
     file = tg.write([flight(n) for n in range(10, 2_000)])

@@ -199,6 +199,7 @@ def test_status_forgets_a_hold_once_the_code_behind_it_is_reverted(tg):
     assert "held" not in tg("status")
 
 
+@pytest.mark.slow
 def test_the_manuals_example_of_a_mart_merges_to_what_a_rebuild_gives(tg):
     manual = (tg.project / "docs/development.md").read_text()
     tg.edit(f"{GOLD}/store_days.sql", None, manual.split("```sql")[1].split("```")[0])
@@ -213,6 +214,7 @@ def test_the_manuals_example_of_a_mart_merges_to_what_a_rebuild_gives(tg):
     tg("verify", "sales")
 
 
+@pytest.mark.slow
 def test_a_full_refresh_can_span_two_dbt_calls_but_no_build_spans_two_lakes(empty):
     prod = ("--target", "prod", "-s", "group:flights")
     empty.land("flights", [flight(1)])

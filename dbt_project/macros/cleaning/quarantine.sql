@@ -47,10 +47,10 @@
 {%- endmacro %}
 
 {# The whole of a quarantine model: a staging model's invalid rows, as they arrived. #}
-{% macro quarantined_rows(staging_model) -%}
+{% macro quarantined_rows(staging_model, only='true') -%}
     select reasons, unnest(arrived)
     from {{ ref(staging_model) }}
-    where reasons is not null
+    where reasons is not null and {{ only }}
 {%- endmacro %}
 
 {# The last step of a staging model: a row keeps its text only if quarantine will need it. #}

@@ -14,5 +14,4 @@
     having sum(left_over) > 0
 {% endset %}
 
-{{ quarantined_rows('stg_flights__flights') }}
-and {{ is_among('batch_number', unfinished) }}
+{{ quarantined_rows('stg_flights__flights', only=is_among('batch_number', unfinished)) }}
