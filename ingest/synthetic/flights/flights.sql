@@ -40,7 +40,8 @@ draws as (
         date_trunc('month', getvariable('made_at') - to_months(1 + getvariable('periods_back')))::date as first_day,
         i * 1000 + getvariable('periods_back') as n,
         first_day + (i * day(last_day(first_day)) // getvariable('row_count'))::integer as flown_on,
-        pick(n, 'carrier', 10) as airline,
+        -- With the flight number, unique for 79,190 flights a day.
+        i % 10 as airline,
         ['AA', 'DL', 'UA', 'WN', 'AS', 'B6', 'OO', 'F9', 'G4', 'YX'][airline + 1] as carrier,
         1 + i % 7919 as flight_number,
         home,
