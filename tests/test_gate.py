@@ -129,7 +129,7 @@ def test_what_is_certainly_wrong_is_held_even_for_an_accepted_batch(tg, fault):
     tg.edit(path, old, new)
     if "merge" in fault:  # shows only when merging into a release of the same code
         tg("run", "sales")
-    tg.land("sales", [sale("T1", day="2026-03-09"), sale("T3")])
+    tg.land("sales", [sale(key, day="2026-03-09") for key in ("T1", "T3")])
     tg("accept", "sales-000002", "--reason", "in a hurry")
     before = published(tg)
     assert f"error: {check}" in tg("run", "sales", expect=1)
