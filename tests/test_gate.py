@@ -218,6 +218,7 @@ def test_the_manuals_example_of_a_mart_merges_to_what_a_rebuild_gives(tg):
 def test_a_full_refresh_can_span_two_dbt_calls_but_no_build_spans_two_lakes(empty):
     prod = ("--target", "prod", "-s", "group:flights")
     empty.land("flights", [flight(1)])
+    empty.dbt("seed", *prod)
     empty.dbt("run", *prod)
     empty.lake = empty.folder / "another lake"
     empty.land("flights", [flight(1), flight(2)])
