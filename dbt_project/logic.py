@@ -43,7 +43,9 @@ def fingerprinter(
             used |= more
         code += "".join(macros[name] for name in sorted(used))
         values = [dbt_vars.get(name) for name in VAR_CALL.findall(code)]
-        return [config, code, values, [os.getenv(name) for name in ENV_VAR_CALL.findall(code)]]
+        # dbt renders a var only where it is used, so its value may itself call env_var.
+        variables = ENV_VAR_CALL.findall(" ".join([code, *map(str, values)]))
+        return [config, code, values, [os.getenv(name) for name in variables]]
 
     def fingerprint(node_id: str) -> str:
         if node_id not in known:

@@ -168,3 +168,12 @@ def test_a_model_that_reads_new_rows_without_merging_them_still_gets_every_row(t
     (tg.project / "dbt_project/models/sales/silver/tally.sql").unlink()
     tg("run", "sales")
     assert tg.delta("silver.tally") == []
+
+
+def test_a_var_that_comes_from_the_environment_restates_when_that_changes(tg):
+    tg.edit("dbt_project/dbt_project.yml", "zone: UTC", "zone: \"{{ env_var('SHOP_ZONE') }}\"")
+    tg.env["SHOP_ZONE"] = "UTC"
+    tg("run", "sales")
+    tg.env["SHOP_ZONE"] = "Pacific/Kiritimati"
+    tg("run", "sales")
+    assert [day for day, *_ in tg.rows(DAYS)] == ["2026-03-02", "2026-03-03"]
