@@ -41,10 +41,6 @@ def shut_down() -> None:
         _worker = None
 
 
-def docs_folder(build_folder: Path) -> Path:
-    return build_folder / "data_docs"
-
-
 def run(project: Project, build: Build) -> list[Check]:
     owner = project.settings.domains[build.domain].owner
     suites = load_suites(project.root / "gx" / build.domain)
@@ -62,7 +58,11 @@ def run(project: Project, build: Build) -> list[Check]:
             except duckdb.Error as error:
                 suite["error"] = f"the suite's query failed: {str(error).splitlines()[0]}"
         usable = {name: suite for name, suite in suites.items() if suite.get("count")}
-        request = {"domain": build.domain, "suites": usable, "docs": str(docs_folder(build.folder))}
+        request = {
+            "domain": build.domain,
+            "suites": usable,
+            "docs": str(build.folder / "data_docs"),
+        }
         verdicts = _validate(request) if usable else {}
 
     checks = []

@@ -73,8 +73,7 @@ def land(
 
 def refuse_mixing(project: Project, feed: Feed, synthetic: bool) -> None:
     withdrawn = standing(project.lake, feed.domain).withdrawn
-    last = bronze.manifests(project.lake, feed.name).last_number()
-    latest = _latest(project.lake, feed, withdrawn, last)
+    latest = _latest(project.lake, feed, withdrawn)
     if latest is None or latest.synthetic == synthetic:
         return
     if synthetic:
@@ -154,15 +153,16 @@ def _same_bytes(dock: _Dock, sha256: str) -> Batch | None:
     if twin.id in dock.withdrawn:
         return None if dock.again else twin
     if dock.again or feed.earlier_files_revert:
-        latest = _latest(dock.lake, feed, dock.withdrawn, journal.last_number())
-        return twin if twin == latest else None
+        return twin if twin == _latest(dock.lake, feed, dock.withdrawn) else None
     return twin
 
 
-def _latest(lake: Storage, feed: Feed, withdrawn: frozenset[str], last: int) -> Batch | None:
-    live = (n for n in range(last, 0, -1) if bronze.batch_id(feed.name, n) not in withdrawn)
+def _latest(lake: Storage, feed: Feed, withdrawn: frozenset[str]) -> Batch | None:
+    journal = bronze.manifests(lake, feed.name)
+    numbers = range(journal.last_number(), 0, -1)
+    live = (n for n in numbers if bronze.batch_id(feed.name, n) not in withdrawn)
     number = next(live, None)
-    return bronze.manifests(lake, feed.name).read(number) if number else None
+    return journal.read(number) if number else None
 
 
 def _sha256(file: Path) -> str:

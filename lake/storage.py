@@ -35,9 +35,6 @@ class Storage:
         except FileNotFoundError:
             return None
 
-    def exists(self, key: str) -> bool:
-        return (self.root / key).exists()
-
     @contextmanager
     def local_copy(self, key: str) -> Iterator[Path]:
         yield self.root / key

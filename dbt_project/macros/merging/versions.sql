@@ -53,15 +53,20 @@
 {# The winning version of each key that this build has seen. #}
 {% macro current_versions(staged, rivals, key) -%}
     {{ replaces(key, listed_in=rivals) }}
-    select * from ({{ valid_rows(ref(staged)) }}) anti join {{ ref(rivals) }} using ({{ key }})
-    union all by name
-    select * exclude (is_current) from {{ ref(rivals) }} where is_current
+    {{ seen_versions(staged, rivals, key, rivals_where='is_current') }}
 {%- endmacro %}
 
 {# The versions that lost. They are kept because a row that leaves quarantine can reorder them. #}
 {% macro superseded_versions(rivals, key) -%}
     {{ replaces(key, listed_in=rivals) }}
     select * exclude (is_current) from {{ ref(rivals) }} where not is_current
+{%- endmacro %}
+
+{# The versions of the keys that this build has seen: the unrivalled ones, and the rivals asked for. #}
+{% macro seen_versions(staged, rivals, key, rivals_where='true') -%}
+    select * from ({{ valid_rows(ref(staged)) }}) anti join {{ ref(rivals) }} using ({{ key }})
+    union all by name
+    select * exclude (is_current) from {{ ref(rivals) }} where {{ rivals_where }}
 {%- endmacro %}
 
 {% macro valid_rows(staged) -%}
@@ -75,9 +80,7 @@
 {% macro history(staged, rivals, key, attributes) -%}
     {{ replaces(key, listed_in=rivals) }}
     with versions as (
-        select * from ({{ valid_rows(ref(staged)) }}) anti join {{ ref(rivals) }} using ({{ key }})
-        union all by name
-        select * exclude (is_current) from {{ ref(rivals) }}
+        {{ seen_versions(staged, rivals, key) }}
     ),
 
     changes as (
